@@ -1,0 +1,1 @@
+"""Molecules as graphs, fingerprints and descriptors, through RDKit."""

@@ -1,0 +1,1 @@
+"""Scoring embeddings beside baselines. Only this layer sees labels."""

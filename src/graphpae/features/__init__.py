@@ -1,0 +1,1 @@
+"""Turning users' columns into numbers."""

@@ -1,0 +1,1 @@
+"""Graphs as plain NumPy and SciPy arrays."""

@@ -1,0 +1,1 @@
+"""Laplacian eigenvectors and the distances between them."""
