@@ -1,0 +1,63 @@
+"""Classical descriptions of molecules: count fingerprints and RDKit's descriptors."""
+
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+from rdkit import Chem, rdBase
+from rdkit.Chem import Descriptors, rdFingerprintGenerator
+from scipy import sparse
+
+from graphpae.chem.parsing import parse_each, respell
+from graphpae.chem.workers import map_chunks
+from graphpae.errors import SettingError, suggest
+
+FINGERPRINT_WIDTH = 2048
+_FUNCTIONS = dict(Descriptors.descList)
+DESCRIPTOR_NAMES = tuple(_FUNCTIONS)
+
+
+def count_fingerprints(items: Iterable[Any], workers: int = 1) -> sparse.csr_array:
+    """Return ECFP counts of radius 2 as float32, [items, 2048]. An invalid item's row is empty."""
+    return sparse.vstack(map_chunks(_fingerprints, items, workers), format="csr")
+
+
+def descriptors(items: Iterable[Any], workers: int = 1, names: Sequence[str] | None = None) -> np.ndarray:
+    """Return the named descriptors, or all of DESCRIPTOR_NAMES, as float64, [items, names].
+
+    A value that is not finite or cannot be computed is NaN, and so is an invalid item's row.
+    Some values, such as Ipc's, are too large for float32.
+    """
+    names = DESCRIPTOR_NAMES if names is None else tuple(names)
+    for name in names:
+        if name not in _FUNCTIONS:
+            raise SettingError(f"RDKit has no descriptor {name!r}. {suggest(name, _FUNCTIONS)}")
+    return np.vstack(map_chunks(partial(_descriptors, names), items, workers, chunk_size=100))
+
+
+def _fingerprints(items: list[Any]) -> sparse.csr_array:
+    generator = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=FINGERPRINT_WIDTH)
+    counts = np.zeros((len(items), FINGERPRINT_WIDTH), np.float32)
+    for row, molecule in zip(counts, parse_each(items), strict=True):
+        if not isinstance(molecule, str):
+            row[:] = generator.GetCountFingerprintAsNumPy(molecule)
+    return sparse.csr_array(counts)
+
+
+def _descriptors(names: Sequence[str], items: list[Any]) -> np.ndarray:
+    values = np.full((len(items), len(names)), np.nan)
+    with rdBase.BlockLogs(), np.errstate(all="ignore"):
+        for row, parsed in zip(values, parse_each(items), strict=True):
+            if not isinstance(parsed, str):
+                # Some descriptors bin sums whose rounding depends on the order of the atoms.
+                molecule = respell(parsed)
+                row[:] = [_compute(_FUNCTIONS[name], molecule) for name in names]
+    return np.where(np.isfinite(values), values, np.nan)
+
+
+def _compute(function: Callable[[Chem.Mol], float], molecule: Chem.Mol) -> float:
+    try:
+        return float(function(molecule))
+    except (ArithmeticError, LookupError, RuntimeError, ValueError):
+        return np.nan
