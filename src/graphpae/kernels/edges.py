@@ -1,0 +1,83 @@
+"""Edges grouped by the node they lead to, and sparse matrices built on them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from graphpae.graph.graph import Matrix
+
+
+@dataclass(frozen=True)
+class Edges:
+    """Row r receives the edges from indptr[r] up to indptr[r + 1]; edge e comes from sources[e]."""
+
+    indptr: Tensor
+    sources: Tensor
+    source_count: int
+
+    @classmethod
+    def of(cls, matrix: sparse.csr_array, device: torch.device | str = "cpu") -> "Edges":
+        return cls(_indices(matrix.indptr, device), _indices(matrix.indices, device), matrix.shape[1])
+
+    def __len__(self) -> int:
+        return len(self.sources)
+
+    @property
+    def row_count(self) -> int:
+        return len(self.indptr) - 1
+
+    @cached_property
+    def targets(self) -> Tensor:
+        """Each edge's row, [E]."""
+        return torch.repeat_interleave(self.indptr.diff(), output_size=len(self))
+
+    @cached_property
+    def reversed(self) -> tuple["Edges", Tensor]:
+        """The edges grouped by source, and each one's place in the present order."""
+        parts = (np.arange(len(self)), self.sources.cpu().numpy(), self.indptr.cpu().numpy())
+        flipped = sparse.csc_array(parts, shape=(self.source_count, self.row_count)).tocsr()
+        return Edges.of(flipped, self.sources.device), _indices(flipped.data, self.sources.device)
+
+    def into(self, rows: Tensor) -> tuple["Edges", Tensor]:
+        """Keep some rows, in the order given. Also returns the kept edges' places."""
+        starts = self.indptr[rows]
+        counts = self.indptr[rows + 1] - starts
+        indptr = torch.nn.functional.pad(counts.cumsum(0), (1, 0))
+        kept = torch.repeat_interleave(starts - indptr[:-1], counts)
+        kept += torch.arange(len(kept), device=kept.device)
+        return Edges(indptr, self.sources.index_select(0, kept), self.source_count), kept
+
+    def repeated(self, times: int) -> "Edges":
+        """Stack copies of all rows."""
+        shifts = torch.arange(times, device=self.indptr.device)[:, None] * len(self)
+        indptr = torch.cat([self.indptr[:1], (self.indptr[1:] + shifts).flatten()])
+        return Edges(indptr, self.sources.repeat(times), self.source_count)
+
+
+@dataclass(frozen=True)
+class SparseRows:
+    """A sparse matrix: `entries` says where its `values`, [E, 1], stand."""
+
+    entries: Edges
+    values: Tensor
+
+    def dense_rows(self, rows: Tensor, width: int | None = None) -> Tensor:
+        """Return some rows, cut to their first `width` columns."""
+        entries, kept = self.entries.into(rows)
+        dense = self.values.new_zeros(len(rows), entries.source_count)
+        dense[entries.targets, entries.sources] = self.values[kept, 0]
+        return dense[:, :width]
+
+
+def as_tensor(matrix: Matrix, device: torch.device | str = "cpu") -> Tensor | SparseRows:
+    if isinstance(matrix, np.ndarray):
+        return torch.from_numpy(np.require(matrix, requirements="CW")).to(device)
+    return SparseRows(Edges.of(matrix, device), torch.tensor(matrix.data[:, None], device=device))
+
+
+def _indices(array: np.ndarray, device: torch.device | str) -> Tensor:
+    return torch.from_numpy(array.astype(np.int64)).to(device)
