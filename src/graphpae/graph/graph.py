@@ -29,3 +29,7 @@ class Graph:
     @property
     def node_count(self) -> int:
         return self.adjacency.shape[0]
+
+
+def dense(matrix: Matrix) -> np.ndarray:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()

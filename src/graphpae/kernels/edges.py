@@ -42,6 +42,12 @@ class Edges:
         flipped = sparse.csc_array(parts, shape=(self.source_count, self.row_count)).tocsr()
         return Edges.of(flipped, self.sources.device), _indices(flipped.data, self.sources.device)
 
+    @cached_property
+    def pairs(self) -> Tensor:
+        """The places of each link's two directions, [2, links]. For symmetric edges with sorted sources."""
+        upward = (self.sources > self.targets).nonzero()[:, 0]
+        return torch.stack([upward, self.reversed[1].index_select(0, upward)])
+
     def into(self, rows: Tensor) -> tuple["Edges", Tensor]:
         """Keep some rows, in the order given. Also returns the kept edges' places."""
         starts = self.indptr[rows]
@@ -65,12 +71,11 @@ class SparseRows:
     entries: Edges
     values: Tensor
 
-    def dense_rows(self, rows: Tensor, width: int | None = None) -> Tensor:
-        """Return some rows, cut to their first `width` columns."""
+    def dense_rows(self, rows: Tensor) -> Tensor:
         entries, kept = self.entries.into(rows)
         dense = self.values.new_zeros(len(rows), entries.source_count)
         dense[entries.targets, entries.sources] = self.values[kept, 0]
-        return dense[:, :width]
+        return dense
 
 
 def as_tensor(matrix: Matrix, device: torch.device | str = "cpu") -> Tensor | SparseRows:

@@ -17,7 +17,9 @@ def choose_device(name: str) -> torch.device:
     if name not in (names := ("auto", "cpu", "cuda")):
         raise SettingError(f"Unknown device {name!r}. {suggest(name, names)}")
     if name == "cuda" and not torch.cuda.is_available():
-        raise SettingError("This torch sees no CUDA device. Install a CUDA build of torch, or use the device 'cpu'.")
+        raise SettingError(
+            "This torch sees no CUDA device. Install a CUDA build of torch, or use the device 'cpu'."
+        )
     return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
 
 

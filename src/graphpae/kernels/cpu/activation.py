@@ -30,7 +30,14 @@ def _value_and_slope(x: Any, kind: int) -> Any:
 
 @kernel
 def _forward(
-    part: int, parts: int, states: ndarray, bias: ndarray, kind: int, pool: ndarray, starts: ndarray, out: ndarray
+    part: int,
+    parts: int,
+    states: ndarray,
+    bias: ndarray,
+    kind: int,
+    pool: ndarray,
+    starts: ndarray,
+    out: ndarray,
 ) -> None:
     for row in share(part, parts, len(states)):
         for column in range(0, states.shape[1], LANES):
@@ -77,6 +84,8 @@ class Activate(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
         states, bias = ctx.saved_tensors
         out, parts = torch.empty_like(states), parts_for(states.numel())
-        of_bias = torch.zeros(2 * parts, states.shape[1])  # spare rows keep threads off each other's cache lines
+        of_bias = torch.zeros(
+            2 * parts, states.shape[1]
+        )  # spare rows keep threads off each other's cache lines
         launch(_backward, parts, states, bias, *ctx.settings, gradient.contiguous(), out, of_bias)
         return out, of_bias.sum(0) if ctx.needs_input_grad[1] else None, None, None

@@ -58,7 +58,9 @@ def _add_ends(
         for column in range(0, base.shape[1], LANES):
             own = load(of_target, row, column)
             for edge in range(indptr[row], indptr[row + 1]):
-                store(out, edge, column, load(base, edge, column) + load(of_source, sources[edge], column) + own)
+                store(
+                    out, edge, column, load(base, edge, column) + load(of_source, sources[edge], column) + own
+                )
 
 
 def _by_head(states: Tensor, heads: int) -> Tensor:
@@ -106,7 +108,9 @@ class EdgeSum(torch.autograd.Function):
     def forward(ctx: Any, base: Tensor, of_source: Tensor, of_target: Tensor, edges: Edges) -> Tensor:
         ctx.edges, ctx.dtype = edges, of_source.dtype
         out = torch.empty_like(base)
-        launch(_add_ends, parts_for(out.numel()), edges.indptr, edges.sources, base, of_source, of_target, out)
+        launch(
+            _add_ends, parts_for(out.numel()), edges.indptr, edges.sources, base, of_source, of_target, out
+        )
         return out
 
     @staticmethod

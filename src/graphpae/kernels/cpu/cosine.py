@@ -28,7 +28,9 @@ def _forward(part: int, parts: int, rebuilt: ndarray, target: ndarray, out: ndar
 
 
 @kernel
-def _backward(part: int, parts: int, rebuilt: ndarray, target: ndarray, slopes: ndarray, out: ndarray) -> None:
+def _backward(
+    part: int, parts: int, rebuilt: ndarray, target: ndarray, slopes: ndarray, out: ndarray
+) -> None:
     for row in share(part, parts, len(target)):
         for column in range(0, target.shape[1], LANES):
             along_own = slopes[row, 0] * load(rebuilt, row, column)

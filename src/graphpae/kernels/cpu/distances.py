@@ -38,7 +38,9 @@ def _move(
 
 def moved_distances(distances: Tensor, positions: Tensor, offsets: Tensor, edges: Edges) -> Tensor:
     out = torch.empty_like(distances)
-    launch(_move, parts_for(len(edges) * LANES), edges.indptr, edges.sources, distances, positions, offsets, out)
+    launch(
+        _move, parts_for(len(edges) * LANES), edges.indptr, edges.sources, distances, positions, offsets, out
+    )
     return out
 
 
@@ -52,7 +54,9 @@ def _bumps(part: int, parts: int, points: ndarray, shapes: ndarray, out: ndarray
 
 
 @kernel
-def _bumps_backward(part: int, parts: int, points: ndarray, shapes: ndarray, gradient: ndarray, out: ndarray) -> None:
+def _bumps_backward(
+    part: int, parts: int, points: ndarray, shapes: ndarray, gradient: ndarray, out: ndarray
+) -> None:
     for column in range(0, out.shape[1], LANES):
         mean, inverse = load(shapes, 0, column), load(shapes, 1, column)
         of_mean, of_width = zeros(shapes), zeros(shapes)

@@ -59,14 +59,21 @@ def _backward(
                 gate = sigmoid(load(logits, edge, column))
                 message = scaled * gate
                 store(of_messages, edge, column, message)
-                store(of_logits, edge, column, message * (1.0 - gate) * (load(values, sources[edge], column) - mean))
+                store(
+                    of_logits,
+                    edge,
+                    column,
+                    message * (1.0 - gate) * (load(values, sources[edge], column) - mean),
+                )
 
 
 class GatedMean(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, logits: Tensor, values: Tensor, edges: Edges) -> Tensor:
         means, scales = (values.new_empty(edges.row_count, values.shape[1]) for _ in range(2))
-        launch(_forward, parts_for(logits.numel()), edges.indptr, edges.sources, logits, values, means, scales)
+        launch(
+            _forward, parts_for(logits.numel()), edges.indptr, edges.sources, logits, values, means, scales
+        )
         ctx.save_for_backward(logits, values, means, scales)
         ctx.edges = edges
         return means

@@ -68,7 +68,9 @@ def _locate(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any,
     stored = _vector(context.get_data_type(signature.args[0].dtype))
     address = builder.gep(array.data, [builder.add(builder.mul(row, width), column)])
     left = builder.trunc(builder.sub(width, column), _I32)
-    inside = builder.icmp_signed("<", ir.Constant(_vector(_I32), list(range(LANES))), _broadcast(builder, left))
+    inside = builder.icmp_signed(
+        "<", ir.Constant(_vector(_I32), list(range(LANES))), _broadcast(builder, left)
+    )
     whole = builder.icmp_signed(">=", left, _I32(LANES))
     return stored, builder.bitcast(address, stored.as_pointer()), whole, inside
 

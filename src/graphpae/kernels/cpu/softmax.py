@@ -49,7 +49,12 @@ def _backward(
                 mean += load(weights, edge, column) * load(gradient, edge, column)
             for edge in edges:
                 slope = if_positive(load(logits, edge, column), 1.0, LEAKY_SLOPE)
-                store(out, edge, column, slope * load(weights, edge, column) * (load(gradient, edge, column) - mean))
+                store(
+                    out,
+                    edge,
+                    column,
+                    slope * load(weights, edge, column) * (load(gradient, edge, column) - mean),
+                )
 
 
 class EdgeSoftmax(torch.autograd.Function):

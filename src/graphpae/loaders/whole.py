@@ -1,0 +1,50 @@
+"""A whole graph as one batch."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+from scipy import sparse
+
+from graphpae.graph.graph import Graph, dense
+from graphpae.kernels.batch import Batch
+from graphpae.kernels.edges import Edges, as_tensor
+from graphpae.spectral.positions import Positions
+
+
+def whole_batch(graph: Graph, positions: Positions, self_loops: bool, device: torch.device) -> Batch:
+    adjacency, distances = graph.adjacency, positions.distances
+    if self_loops:
+        # Carrying each entry's number through the sum tells where its distance goes.
+        numbered = sparse.csr_array(
+            (np.arange(2, adjacency.nnz + 2), adjacency.indices, adjacency.indptr), adjacency.shape
+        )
+        adjacency = numbered + sparse.eye_array(graph.node_count, dtype=np.int64, format="csr")
+        distances = np.insert(distances, 0, 0)[adjacency.data - 1]
+    offsets = np.array([0, graph.node_count]) if graph.offsets is None else graph.offsets
+    batch = Batch(
+        edges=Edges.of(adjacency, device),
+        distances=torch.from_numpy(distances).to(device),
+        positions=torch.from_numpy(positions.vectors).to(device),
+        features=as_tensor(graph.features, device),
+        graph_sizes=torch.from_numpy(np.diff(offsets).astype(np.int64)).to(device),
+        maskable=graph.maskable,
+    )
+    if graph.edge_features is None or self_loops:
+        return batch
+    return replace(batch, edge_features=torch.tensor(dense(graph.edge_features), device=device))
+
+
+@dataclass(frozen=True)
+class WholeLoader:
+    batch: Batch
+
+    @property
+    def device(self) -> torch.device:
+        return self.batch.distances.device
+
+    def __len__(self) -> int:
+        return 1
+
+    def shuffled(self, rng: np.random.Generator) -> list[Batch]:
+        return [self.batch]

@@ -1,0 +1,55 @@
+"""What both forms of the dual-path encoder offer."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from torch import Tensor, nn
+
+from graphpae.config.settings import EncoderConfig
+from graphpae.kernels.batch import Batch
+from graphpae.nn.corruptions import NodeMask
+from graphpae.nn.distance_encoding import DistanceEncoding
+from graphpae.nn.step import Step
+
+
+@dataclass(frozen=True)
+class Shape:
+    """The columns of a model's inputs."""
+
+    features: int
+    edge_features: int
+    positions: int
+    maskable: int
+
+
+class Encoder(nn.Module):
+    self_loops: ClassVar[bool]
+
+    def __init__(self, config: EncoderConfig, shape: Shape, edge_width: int) -> None:
+        super().__init__()
+        self.config, self.shape, self.edge_width = config, shape, edge_width
+        self.dual_path = config.positions == "edges"
+        if self.dual_path:
+            self.distance_encoding = DistanceEncoding(config.gaussian_span, edge_width)
+        else:
+            self.position_input = nn.Linear(shape.positions, config.width, bias=False)
+
+    def forward(
+        self, batch: Batch, step: Step, mask: NodeMask | None = None, rows: Tensor | None = None
+    ) -> list[Tensor]:
+        """Follow the feature path and return every layer's node states, [N, width].
+
+        Args:
+            mask: Nodes whose features are hidden.
+            rows: Distinct nodes; the last layer returns only these.
+        """
+        raise NotImplementedError
+
+    def edge_states(self, batch: Batch, step: Step) -> Tensor:
+        """Return the end of the position path, [E, edge_width]."""
+        raise NotImplementedError
+
+    def _position_path(self, batch: Batch, step: Step) -> Tensor:
+        if self.dual_path:
+            return self.distance_encoding(batch, step)
+        return batch.distances.new_zeros(len(batch.edges), self.edge_width, dtype=step.dtype)

@@ -1,0 +1,54 @@
+"""The one training loop."""
+
+import math
+from collections.abc import Iterable, Iterator
+from typing import Protocol
+
+import numpy as np
+import torch
+
+from graphpae.config.settings import TrainConfig
+from graphpae.errors import TrainingError
+from graphpae.kernels.batch import Batch
+from graphpae.kernels.machine import choose_dtype, reusing_memory
+from graphpae.methods.base import Method
+from graphpae.nn.step import Step
+
+
+class Loader(Protocol):
+    @property
+    def device(self) -> torch.device: ...
+
+    def __len__(self) -> int: ...
+
+    def shuffled(self, rng: np.random.Generator) -> Iterable[Batch]: ...
+
+
+def train(method: Method, loader: Loader, config: TrainConfig) -> Iterator[dict[str, float]]:
+    """Train in place, yielding each epoch's mean loss terms."""
+    if not config.epochs:
+        return
+    device, dtype = loader.device, choose_dtype(config.precision, loader.device)
+    optimiser = torch.optim.Adam(method.parameters(), config.lr, weight_decay=config.weight_decay, fused=True)
+    method.train()
+    with reusing_memory():
+        for epoch in range(config.epochs):
+            shuffler = np.random.default_rng([config.seed, epoch])
+            rng = torch.Generator(device).manual_seed(int(shuffler.integers(2**62)))
+            sums: dict[str, torch.Tensor] = {}
+            for index, batch in enumerate(loader.shuffled(shuffler)):
+                progress = (epoch + index / len(loader)) / config.epochs
+                decay = (1 + math.cos(math.pi * progress)) / 2 if config.schedule == "cosine" else 1
+                optimiser.param_groups[0]["lr"] = config.lr * decay
+                with torch.enable_grad():
+                    losses = method(batch, Step(dtype, rng))
+                    torch.stack(list(losses.values())).sum().backward()
+                optimiser.step()
+                optimiser.zero_grad()
+                sums = {name: loss.detach() + sums.get(name, 0) for name, loss in losses.items()}
+            means = {name: float(total) / len(loader) for name, total in sums.items()}
+            if not math.isfinite(sum(means.values())):
+                raise TrainingError(
+                    f"The loss diverged in epoch {epoch + 1}. Lower 'train.lr' from {config.lr:g}."
+                )
+            yield means
