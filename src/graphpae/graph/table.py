@@ -9,6 +9,10 @@ import pandas as pd
 
 from graphpae.errors import InputError, suggest
 
+_NEO4J_TYPE = re.compile(
+    r"(?<=.):(int|long|short|byte|float|double|boolean|string|(local)?date(time)?)(\[])?$"
+)
+
 
 def name_key(name: object) -> str:
     """Reduce a name to its letters and digits, so that `Node ID` and `node_id` agree."""
@@ -16,8 +20,11 @@ def name_key(name: object) -> str:
 
 
 def clean_names(names: Iterable[object]) -> list[str]:
-    """Trim names, call a nameless column `column_N` (from 1), and number repeats `name.1`, `name.2`."""
-    trimmed = [" ".join(str(name).replace("\ufeff", "").split()) for name in names]
+    """Trim names, call a nameless column `column_N` (from 1), and number repeats `name.1`, `name.2`.
+
+    The type that Neo4j puts after a name, as in `age:int`, is cut off.
+    """
+    trimmed = [_NEO4J_TYPE.sub("", " ".join(str(name).replace("\ufeff", "").split())) for name in names]
     taken = set(trimmed)
     seen: Counter[str] = Counter()
     cleaned = []
@@ -45,10 +52,21 @@ def find_name(wanted: Iterable[str], names: Iterable[str]) -> str | None:
     return None
 
 
+def is_row_counter(name: str) -> bool:
+    """Tell whether this is what pandas and R call the row numbers that they save with a table."""
+    return name in ("column_1", "Unnamed: 0", "index", "level_0")
+
+
+def is_id_like(name: str) -> bool:
+    """Tell whether a name such as `new_id`, `userId` or `:ID(Person)` says that its column holds ids."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower().split()
+    return bool(words) and (words[0] == "id" or words[-1] in ("id", "ids", "nodeid", "uid", "uuid", "key"))
+
+
 def some(items: Iterable[object], limit: int = 8) -> str:
     """List the first few items for a message."""
     listed = list(items)
-    shown = ", ".join(str(item)[:60] for item in listed[:limit])
+    shown = ", ".join(str(item)[:100] for item in listed[:limit])
     return shown if len(listed) <= limit else f"{shown} and {len(listed) - limit:,} more"
 
 
@@ -62,6 +80,7 @@ class Table:
         locate: Gives the line of a row in the file; None where there are no lines.
         has_header: False if the columns were only numbered: `column_1`, `column_2` and so on.
         unit: What messages call a line.
+        decimal: The file's decimal mark, for text columns that turn out to hold numbers.
     """
 
     frame: pd.DataFrame
@@ -69,6 +88,7 @@ class Table:
     locate: Callable[[int], int] | None = None
     has_header: bool = True
     unit: str = "row"
+    decimal: str = "."
 
     def line(self, row: int) -> int:
         """Give the line (or row) number of `frame.iloc[row]` as an editor shows it."""

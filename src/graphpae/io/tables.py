@@ -126,7 +126,7 @@ def _table(cells: pa.Table, source: Source, text: set[str], decimal: str, locate
     if words:
         typed = pd.DataFrame({name: numbers_if_all(frame[name], decimal) for name in words})
         frame = pd.concat([frame.drop(columns=words), typed], axis=1)[frame.columns]
-    return Table(frame, source.name, locate, source.layout.header is not None, source.unit)
+    return Table(frame, source.name, locate, source.layout.header is not None, source.unit, decimal)
 
 
 def _iter_parquet(path: Path, rows: int, text: TextColumns) -> Iterator[Table]:

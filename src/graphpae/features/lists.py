@@ -1,0 +1,55 @@
+"""Cells that hold several values: a vector, or a set of tags."""
+
+import re
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+# In a text file, a list is in brackets or is a run of at least five numbers.
+_SPELLED = r"\s*(?:\[[^{}]*\]|(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?[,; |]+){4,}[-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*"
+
+
+def as_lists(cells: pd.Series, known: bool = False) -> list[Any] | None:
+    """Give each cell as a list or flat array, empty for a gap; None unless the column holds lists or is `known` to."""
+    sample = cells.dropna().iloc[:200]
+    if not known and not any(map(_is_list, sample)):
+        if sample.empty or sample.astype("str").str.fullmatch(_SPELLED).mean() < 0.5:
+            return None
+    return [_as_list(cell) for cell in cells]
+
+
+def is_vector(lists: list[Any]) -> bool:
+    """Tell lists of numbers of one length from lists of tags."""
+    filled = [cell for cell in lists if len(cell)]
+    return len({len(cell) for cell in filled}) == 1 and all(
+        cell.dtype.kind in "biuf" if isinstance(cell, np.ndarray) else all(isinstance(v, Real) for v in cell)
+        for cell in filled
+    )
+
+
+def as_tags(cell: Any) -> list[str]:
+    return [str(int(tag) if isinstance(tag, float) and tag.is_integer() else tag) for tag in cell]
+
+
+def _is_list(cell: object) -> bool:
+    return isinstance(cell, list | tuple | set | frozenset | np.ndarray) or hasattr(cell, "detach")
+
+
+def _as_list(cell: Any) -> Any:
+    if hasattr(cell, "detach"):  # A torch tensor.
+        return cell.detach().cpu().float().numpy().ravel()
+    if isinstance(cell, np.ndarray):
+        return cell.ravel()
+    if isinstance(cell, set | frozenset):
+        return as_tags(cell)
+    if isinstance(cell, list | tuple):
+        return list(cell)
+    if pd.isna(cell):
+        return []
+    inside = str(cell).strip().strip("[]")
+    try:
+        return np.array(re.sub("[,;|]", " ", inside).split(), dtype=float)
+    except ValueError:
+        return [tag for part in inside.split(",") if (tag := part.strip(" '\""))]

@@ -1,0 +1,71 @@
+"""Ids are text, whatever type they arrive in."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from pyarrow import compute as pc
+
+
+def as_text(values: pd.Series) -> pd.Series:
+    """Spell values as a CSV file would, trimmed; the float 7.0 is `7`. Blank ones are missing."""
+    if values.dtype.kind == "f":
+        known = values.dropna()
+        if (known.abs() <= 2**53).all() and (known % 1 == 0).all():
+            values = values.astype("Int64")
+    if values.dtype.kind in "iu" and not isinstance(values.dtype, pd.SparseDtype):
+        return pd.Series(pa.array(values).cast(pa.large_string()), index=values.index, dtype="str")
+    text = values.astype("str").str.strip()
+    if not text.str.isascii().all():
+        text = text.str.strip("\u200b\ufeff").str.normalize("NFC")  # An accent has two spellings.
+    return text.mask(text == "")
+
+
+def numbered_ids(count: int, first: int = 0) -> pd.Series:
+    return as_text(pd.Series(np.arange(first, first + count)))
+
+
+def as_integers(values: pd.Series) -> np.ndarray | None:
+    """Give the ids as integers if that merges and rewrites none of them, as it would `007`; else None."""
+    if values.hasnans:
+        return None
+    if values.dtype.kind == "i":
+        return values.to_numpy(np.int64)
+    if values.dtype != "str" or values.empty:
+        return None
+    cells = pa.array(values)
+    if not pc.all(pc.ascii_is_decimal(cells)).as_py():
+        return None
+    lengths = pc.binary_length(cells)
+    if pc.max(lengths).as_py() > 18 or pc.max(lengths.filter(pc.starts_with(cells, "0"))).as_py() not in (
+        1,
+        None,
+    ):
+        return None
+    return np.asarray(cells.cast(pa.int64()))
+
+
+def number_endpoints(sources: pd.Series, targets: pd.Series) -> tuple[np.ndarray, pd.Series]:
+    """Number the nodes in order of first appearance, source before target.
+
+    Returns:
+        Each edge's two node numbers, [E, 2], with -1 for a blank cell; and the nodes' ids.
+    """
+    if (left := as_integers(sources)) is not None and (right := as_integers(targets)) is not None:
+        numbers, distinct = pd.factorize(np.column_stack([left, right]).ravel())
+        return numbers.reshape(-1, 2), as_text(pd.Series(distinct))
+    if sources.dtype != targets.dtype:
+        sources, targets = as_text(sources), as_text(targets)
+    # Only the distinct cells are trimmed and reordered, which is far less work than all of them.
+    codes, cells = pd.factorize(pd.concat([sources, targets], ignore_index=True), use_na_sentinel=False)
+    codes = codes.reshape(2, -1).T.ravel()
+    first_seen = np.full(len(cells), len(codes))
+    np.minimum.at(first_seen, codes, np.arange(len(codes)))
+    order = np.argsort(first_seen)
+    numbers = np.empty(len(cells), dtype=np.int64)
+    numbers[order], ids = pd.factorize(as_text(pd.Series(cells)).iloc[order])
+    return numbers[codes].reshape(-1, 2), pd.Series(ids)
+
+
+def positions(ids: pd.Series, among: pd.Series) -> np.ndarray:
+    """Find each id's first position in `among`; -1 if it is not there."""
+    return np.asarray(pc.index_in(pa.array(ids), value_set=pa.array(among), skip_nulls=True).fill_null(-1))
