@@ -1,11 +1,13 @@
 """OGB's nine atom and three bond fields, as small integers. A vocabulary's last code means "other"."""
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from rdkit import Chem
 from rdkit.Chem import Atom, Bond, BondType, HybridizationType, rdCIPLabeler
+
+from graphpae.chem.records import ATOM, BOND, read_parts
 
 ATOM_FIELDS = {
     "element": 119,
@@ -38,48 +40,48 @@ class Codes(NamedTuple):
     bonds: np.ndarray  # uint8, [B, 3]
 
 
-def encode(molecules: Sequence[Chem.Mol]) -> Codes:
+def encode(molecules: Iterable[Chem.Mol]) -> Codes:
     """Read the fields of parsed molecules. No code depends on the order of the atoms."""
-    # Calls into RDKit are the cost: each field is one unbound method mapped over all molecules' atoms.
-    atom_counts, bond_counts = _read(Chem.Mol.GetNumAtoms, molecules), _read(Chem.Mol.GetNumBonds, molecules)
-    atoms: list[Atom] = []
-    bonds: list[Bond] = []
-    for molecule, atom_count, bond_count in zip(molecules, atom_counts, bond_counts, strict=True):
-        atoms += map(molecule.GetAtomWithIdx, range(atom_count))
-        bonds += map(molecule.GetBondWithIdx, range(bond_count))
-    ends = np.stack([_read(Bond.GetBeginAtomIdx, bonds), _read(Bond.GetEndAtomIdx, bonds)])
-    ends += np.repeat(np.cumsum(atom_counts) - atom_counts, bond_counts)
-    hydrogens, orders = _read(Atom.GetTotalNumHs, atoms), _read(Bond.GetBondType, bonds)
-    degrees = np.bincount(ends.ravel(), minlength=len(atoms)) + hydrogens
-    owners = np.repeat(np.arange(len(molecules)), atom_counts)
+    atom_bytes, bond_bytes = bytearray(), bytearray()
+    counts: list[tuple[int, int]] = []
+    ring_counts: list[int] = []
+    chiral: dict[int, int] = {}
+    geometric: dict[int, int] = {}
+    # One molecule at a time: it is freed while still in the processor's cache.
+    for molecule in molecules:
+        first_atom, first_bond = len(atom_bytes) // ATOM.itemsize, len(bond_bytes) // BOND.itemsize
+        own_atoms, own_bonds = read_parts(molecule)
+        atom_bytes += own_atoms
+        bond_bytes += own_bonds
+        counts.append((len(own_atoms) // ATOM.itemsize, len(own_bonds) // BOND.itemsize))
+        ring_counts += map(molecule.GetRingInfo().NumAtomRings, range(counts[-1][0]))
+        centres = np.frombuffer(own_atoms, ATOM)["chiral_tag"].nonzero()[0].tolist()
+        doubles = np.frombuffer(own_bonds, BOND)["stereo"].nonzero()[0].tolist()
+        if centres or doubles:
+            ranked = _rank(molecule)
+            chiral.update(
+                (first_atom + at, _atom_stereo(molecule.GetAtomWithIdx(at), ranked)) for at in centres
+            )
+            geometric.update(
+                (first_bond + at, _bond_stereo(molecule.GetBondWithIdx(at), ranked)) for at in doubles
+            )
 
-    centres = [index for index in np.flatnonzero(degrees > 1).tolist() if atoms[index].GetChiralTag()]
-    doubles = np.flatnonzero(orders == int(BondType.DOUBLE)).tolist()
-    doubles = [index for index in doubles if bonds[index].GetStereo() > Chem.BondStereo.STEREOANY]
-    unranked = [
-        owner for owner in {*owners[centres], *owners[ends[0, doubles]]} if not _rank(molecules[owner])
-    ]
-    chirality, stereo = np.zeros(len(atoms), np.uint8), np.zeros(len(bonds), np.uint8)
-    chirality[centres] = [
-        _cip_code(atoms[index]) if atoms[index].GetChiralTag() in _TETRAHEDRAL else _OTHER_STEREO
-        for index in centres
-    ]
-    stereo[doubles] = [_cip_code(bonds[index]) for index in doubles]
-    chirality[centres] = np.where(np.isin(owners[centres], unranked), _OTHER_STEREO, chirality[centres])
-    stereo[doubles] = np.where(np.isin(owners[ends[0, doubles]], unranked), _OTHER_STEREO, stereo[doubles])
-
+    atoms, bonds = np.frombuffer(atom_bytes, ATOM), np.frombuffer(bond_bytes, BOND)
+    atom_counts, bond_counts = np.array(counts, np.int32).reshape(-1, 2).T
+    starts = np.cumsum(atom_counts, dtype=np.int32) - atom_counts
+    ends = np.stack([bonds["begin"], bonds["end"]]) + np.repeat(starts, bond_counts)
     atom_fields = [
-        _read(Atom.GetAtomicNum, atoms) - 1,
-        chirality,
-        degrees,
-        _read(Atom.GetFormalCharge, atoms) + 5,
-        hydrogens,
-        _read(Atom.GetNumRadicalElectrons, atoms),
-        _position(_read(Atom.GetHybridization, atoms), _HYBRIDISATIONS),
-        _read(Atom.GetIsAromatic, atoms),
-        _read(Atom.IsInRing, atoms),
+        atoms["number"] - 1,
+        _scatter(chiral, len(atoms)),
+        np.bincount(ends.ravel(), minlength=len(atoms)) + atoms["hydrogens"],
+        atoms["charge"] + 5,
+        atoms["hydrogens"],
+        atoms["radicals"],
+        _position(atoms["hybridisation"], _HYBRIDISATIONS),
+        atoms["aromatic"],
+        np.array(ring_counts, bool),
     ]
-    bond_fields = [_position(orders, _ORDERS), stereo, _read(Bond.GetIsConjugated, bonds)]
+    bond_fields = [_position(bonds["order"], _ORDERS), _scatter(geometric, len(bonds)), bonds["conjugated"]]
     return Codes(atom_counts, _pack(atom_fields, ATOM_FIELDS), ends, _pack(bond_fields, BOND_FIELDS))
 
 
@@ -93,8 +95,10 @@ def join(parts: Sequence[Codes]) -> Codes:
     )
 
 
-def _read(method: Callable[[Any], int], objects: Sequence[Any]) -> np.ndarray:
-    return np.fromiter(map(method, objects), np.int32, len(objects))
+def _scatter(codes: dict[int, int], length: int) -> np.ndarray:
+    column = np.zeros(length, np.int16)
+    column[list(codes)] = list(codes.values())
+    return column
 
 
 def _position(values: np.ndarray, vocabulary: Sequence[int]) -> np.ndarray:
@@ -115,6 +119,17 @@ def _rank(molecule: Chem.Mol) -> bool:
     except (RuntimeError, ValueError):
         return False
     return True
+
+
+def _atom_stereo(atom: Atom, ranked: bool) -> int:
+    return _cip_code(atom) if ranked and atom.GetChiralTag() in _TETRAHEDRAL else _OTHER_STEREO
+
+
+def _bond_stereo(bond: Bond, ranked: bool) -> int:
+    # A plain SMILES can say neither "either isomer" nor which way a single bond is twisted.
+    if bond.GetStereo() == Chem.BondStereo.STEREOANY or bond.GetBondType() != BondType.DOUBLE:
+        return 0
+    return _cip_code(bond) if ranked else _OTHER_STEREO
 
 
 def _cip_code(part: Atom | Bond) -> int:

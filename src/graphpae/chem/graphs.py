@@ -1,6 +1,6 @@
 """Molecules as one graph of numbers."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +11,6 @@ from graphpae.chem.fields import ATOM_FIELDS, BOND_FIELDS, Codes, encode, join
 from graphpae.chem.parsing import parse_each
 from graphpae.chem.workers import map_chunks
 from graphpae.graph.graph import Graph
-
-_BATCH = 32  # RDKit's objects for this many molecules stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -42,12 +40,15 @@ def featurise(items: Iterable[Any], workers: int = 1) -> Featurised:
 
 
 def _encode_chunk(items: list[Any]) -> tuple[Codes, list[str]]:
-    parts, reasons = [], []
-    for start in range(0, len(items) or 1, _BATCH):
-        parsed = list(parse_each(items[start : start + _BATCH]))
-        reasons += [result if isinstance(result, str) else "" for result in parsed]
-        parts.append(encode([result for result in parsed if not isinstance(result, str)]))
-    return join(parts), reasons
+    reasons: list[str] = []
+
+    def valid_molecules() -> Iterator[Any]:
+        for result in parse_each(items):
+            reasons.append(result if isinstance(result, str) else "")
+            if not reasons[-1]:
+                yield result
+
+    return encode(valid_molecules()), reasons
 
 
 def _as_graph(codes: Codes) -> Graph:

@@ -1,7 +1,7 @@
 """Turn a SMILES or an RDKit molecule into a checked molecule."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from rdkit import Chem, rdBase
@@ -39,6 +39,17 @@ def parse_each(items: Iterable[Any]) -> Iterator[Chem.Mol | str]:
             yield str(error)
 
 
+def smiles_from_block(block: str) -> str:
+    """Spell a molfile's molecule as SMILES, or raise InputError with the reason."""
+    with rdBase.BlockLogs():
+        molecule = Chem.MolFromMolBlock(block)
+        if molecule is None:
+            raise InputError(_reason(block, Chem.MolFromMolBlock))
+        if not molecule.GetNumAtoms():
+            raise InputError("the record has no atoms")
+        return _write(molecule)
+
+
 def respell(molecule: Chem.Mol) -> Chem.Mol:
     """Return a parsed molecule with its atoms and bonds in canonical order."""
     # RDKit cannot read back a few of its own spellings.
@@ -51,8 +62,7 @@ def _parse(item: Any) -> Chem.Mol:
     molecule = Chem.MolFromSmiles(text, sanitize=False)
     if molecule is None:
         raise InputError(_reason(text))
-    if molecule.GetNumHeavyAtoms() > MAX_ATOMS or molecule.GetNumAtoms() > 4 * MAX_ATOMS:
-        raise InputError(f"it has {molecule.GetNumAtoms():,} atoms; the limit is {MAX_ATOMS:,}")
+    _check_size(molecule)
     if _HYDROGEN_OR_EXTENSION.search(text):
         return _parse_in_full(text)
     # The usual case: with no hydrogen atom to remove, these two steps are all that RDKit's parser adds.
@@ -63,13 +73,18 @@ def _parse(item: Any) -> Chem.Mol:
     return molecule
 
 
+def _check_size(molecule: Chem.Mol) -> None:
+    if molecule.GetNumHeavyAtoms() > MAX_ATOMS or molecule.GetNumAtoms() > 4 * MAX_ATOMS:
+        raise InputError(f"it has {molecule.GetNumAtoms():,} atoms; the limit is {MAX_ATOMS:,}")
+
+
 def _parse_in_full(text: str) -> Chem.Mol:
     molecule = Chem.MolFromSmiles(text)
     if molecule is None:
         raise InputError(_reason(text))
     if molecule.GetNumAtoms() == molecule.GetNumHeavyAtoms():
         return molecule
-    # The parser spares some hydrogens, such as one that marks a double bond which turns out to have no stereo.
+    # The parser spares some hydrogens, such as one that marks a double bond which proves to have no stereo.
     options = Chem.RemoveHsParameters()
     options.removeDummyNeighbors = options.removeNontetrahedralNeighbors = True
     return Chem.RemoveHs(molecule, options)
@@ -77,7 +92,7 @@ def _parse_in_full(text: str) -> Chem.Mol:
 
 def _as_text(item: Any) -> str:
     if isinstance(item, Chem.Mol):
-        item = Chem.MolToSmiles(item, canonical=False)
+        item = _write(item)
     if not isinstance(item, str):
         is_gap = item is None or str(item) in ("nan", "<NA>")
         raise InputError(
@@ -93,8 +108,17 @@ def _as_text(item: Any) -> str:
     return text
 
 
-def _reason(text: str) -> str:
+def _write(molecule: Chem.Mol) -> str:
+    _check_size(molecule)
+    try:
+        # With hydrogens as atoms, RDKit's writer can mirror a symmetric ring.
+        return Chem.MolToSmiles(Chem.RemoveHs(molecule))
+    except (RuntimeError, ValueError) as error:
+        raise InputError(str(error).partition("\n")[0]) from error
+
+
+def _reason(text: str, read: Callable[[str], Any] = Chem.MolFromSmiles) -> str:
     with rdBase.CaptureErrorLog() as log:
-        Chem.MolFromSmiles(text)
+        read(text)
     first_line = _LOG_PREFIX.sub("", log.messages.partition("\n")[0])
     return re.split(r" (?:for input|while parsing):", first_line)[0].strip()[:200] or "RDKit cannot read it"

@@ -7,14 +7,20 @@ import numpy as np
 from rdkit import Chem, rdBase
 from rdkit.Chem.Scaffolds.MurckoScaffold import GetScaffoldForMol
 
-from graphpae.chem.parsing import parse_each, respell
+from graphpae.chem.parsing import parse_each
 from graphpae.chem.workers import map_chunks
 from graphpae.errors import SettingError
 
 
 def murcko_scaffolds(items: Iterable[Any], workers: int = 1) -> list[str | None]:
-    """Return each scaffold's SMILES, with stereo: "" if there is no ring, None if the item is invalid."""
-    return [scaffold for chunk in map_chunks(_scaffolds, items, workers) for scaffold in chunk]
+    """Return each scaffold's SMILES, with stereo: "" if there is no ring, None if the item is invalid.
+
+    All spellings of one molecule among the items get the same scaffold.
+    """
+    # Whether RDKit's scaffold keeps a double bond's stereo depends on the spelling. OGB's splits rest on
+    # that, so the molecule is not respelled; its first spelling speaks for the others.
+    first: dict[str | None, str | None] = {}
+    return [first.setdefault(*pair) for chunk in map_chunks(_scaffolds, items, workers) for pair in chunk]
 
 
 def scaffold_split(
@@ -66,9 +72,12 @@ def split_by_scaffold(
     return np.array(sorted(train), int), np.array(sorted(validation), int), np.array(sorted(test), int)
 
 
-def _scaffolds(items: list[Any]) -> list[str | None]:
+def _scaffolds(items: list[Any]) -> list[tuple[str | None, str | None]]:
+    """Pair each molecule's canonical SMILES with its scaffold's."""
     with rdBase.BlockLogs():
         return [
-            None if isinstance(molecule, str) else Chem.MolToSmiles(GetScaffoldForMol(respell(molecule)))
+            (None, None)
+            if isinstance(molecule, str)
+            else (Chem.MolToSmiles(molecule), Chem.MolToSmiles(GetScaffoldForMol(molecule)))
             for molecule in parse_each(items)
         ]

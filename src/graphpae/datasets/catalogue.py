@@ -6,7 +6,7 @@ from graphpae.errors import InputError, suggest
 
 
 class Entry(NamedTuple):
-    """`size` counts nodes, molecules or graphs; `download_size` is set where a download holds another count."""
+    """`size` counts nodes, molecules or graphs; `download_size` does so where the download differs."""
 
     name: str
     kind: str

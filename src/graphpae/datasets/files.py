@@ -36,7 +36,7 @@ def data_folder() -> Path:
 
 
 def fetch(name: str) -> Path:
-    """Return a local copy of a file. A download keeps the suffix of its URL, which may differ from `name`'s."""
+    """Return a local copy of a file. A download is named as in its URL, so its suffix may differ."""
     remote = remotes()[name]
     path = data_folder() / name
     if not os.environ.get("GRAPHPAE_DATA"):

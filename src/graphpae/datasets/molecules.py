@@ -14,7 +14,8 @@ TABLES = {
     "clintox": ("moleculenet/clintox.csv.gz", "FDA_APPROVED CT_TOX"),
     "tox21": (
         "moleculenet/tox21.csv.gz",
-        "NR-AR NR-AR-LBD NR-AhR NR-Aromatase NR-ER NR-ER-LBD NR-PPAR-gamma SR-ARE SR-ATAD5 SR-HSE SR-MMP SR-p53",
+        "NR-AR NR-AR-LBD NR-AhR NR-Aromatase NR-ER NR-ER-LBD NR-PPAR-gamma "
+        "SR-ARE SR-ATAD5 SR-HSE SR-MMP SR-p53",
     ),
     "hiv": ("moleculenet/HIV.csv.gz", "HIV_active"),
     "qm9": ("qm9/qm9.csv.gz", "mu alpha homo lumo gap r2 zpve u0 u298 h298 g298 cv"),
