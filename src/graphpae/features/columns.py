@@ -38,7 +38,7 @@ class Column:
     day_first: bool | None = None
 
     def numbers(self, cells: pd.Series) -> np.ndarray:
-        """Read a column of one of `NUMERIC_KINDS` as float64, with NaN for gaps and for what is unreadable."""
+        """Read a column of one of `NUMERIC_KINDS` as float64; gaps and unreadable cells are NaN."""
         if cells.dtype.kind in "biuf":
             return cells.to_numpy(float, na_value=np.nan)
         if cells.dtype.kind in "mM":

@@ -12,7 +12,8 @@ _IN_FIGURES = r"^(\d{1,2})([./-]) ?(\d{1,2})[./-] ?(\d{4}|\d{2})\b"
 _DATE = (
     r"(?:[a-z]{3,9},? )?"  # The day of the week.
     r"(?:\d{4}[./-]\d{1,2}[./-]\d{1,2}|\d{4}-\d{2}|\d{1,2}[./-] ?\d{1,2}[./-] ?(?:\d{4}|\d{2})"
-    rf"|(?:\d{{1,4}}(?:st|nd|rd|th|\.)?[ /-]?)?{_MONTH}\.?[ /-]?(?:\d{{1,2}}(?:st|nd|rd|th)?,?[ /-])?\d{{2,4}})"
+    rf"|(?:\d{{1,4}}(?:st|nd|rd|th|\.)?[ /-]?)?{_MONTH}\.?[ /-]?"
+    r"(?:\d{1,2}(?:st|nd|rd|th)?,?[ /-])?\d{2,4})"
     r"(?:(?:t|,? +)\d{1,2}:\d{2}.{0,30})?"
 )
 
@@ -33,8 +34,9 @@ def is_day_first(cells: pd.Series, name: str, known: bool | None = None) -> bool
     if (parts[1] == ".").all():
         return True
     raise InputError(
-        f"Column {name!r}: the date {cells[(first != second).idxmax()]!r} is ambiguous, as no cell shows whether "
-        "the day or the month comes first. Write the dates as year-month-day, or leave the column out (--ignore)."
+        f"Column {name!r}: the date {cells[(first != second).idxmax()]!r} is ambiguous, as no cell "
+        "shows whether the day or the month comes first. Write the dates as year-month-day, "
+        "or leave the column out (--ignore)."
     )
 
 

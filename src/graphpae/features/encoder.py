@@ -121,7 +121,7 @@ class FeatureEncoder:
         log_columns([*found, *(Column(name, "label or ignored") for name in hidden)], self.recipes, gaps)
 
     def _numbers(self, frame: pd.DataFrame, gaps: dict[str, int] | None = None) -> Iterator[np.ndarray]:
-        """Yield the numeric columns in runs, [N, c]. Count their `gaps` if asked, else warn of dirty cells."""
+        """Yield runs of numeric columns, [N, c]. Count their `gaps` if asked, else warn of dirty cells."""
         numeric = [column for column in self.columns or [] if column.kind in NUMERIC_KINDS]
         for run in column_chunks(len(frame), len(numeric)):
             chunk = np.empty((len(frame), len(numeric[run])), order="F")

@@ -12,11 +12,16 @@ _SPELLED = r"\s*(?:\[[^{}]*\]|(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?[,; |]+){4,}[-+]?[\
 
 
 def as_lists(cells: pd.Series, known: bool = False) -> list[Any] | None:
-    """Give each cell as a list or flat array, empty for a gap; None unless the column holds lists or is `known` to."""
+    """Give each cell as a list or flat array, empty for a gap; None if the column holds no lists.
+
+    Args:
+        known: Take the column for one of lists, whatever it looks like.
+    """
     sample = cells.dropna().iloc[:200]
-    if not known and not any(map(_is_list, sample)):
-        if sample.empty or sample.astype("str").str.fullmatch(_SPELLED).mean() < 0.5:
-            return None
+    if not (
+        known or any(map(_is_list, sample)) or sample.astype("str").str.fullmatch(_SPELLED).mean() >= 0.5
+    ):
+        return None
     return [_as_list(cell) for cell in cells]
 
 

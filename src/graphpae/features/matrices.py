@@ -71,7 +71,7 @@ def apply_matrix(recipe: Filling | Scaling, matrix: Matrix, name: str) -> list[M
     width = matrix_width(recipe)
     if matrix.shape[1] != width:
         raise InputError(
-            f"{name}: {matrix.shape[1]:,} columns, but the model was fitted on {width:,}. Give the same features."
+            f"{name}: {matrix.shape[1]:,} columns, but the model has {width:,}. Give the same ones."
         )
     return [recipe.apply(matrix)] if isinstance(recipe, Filling) else recipe.apply(_chunks(matrix))
 
@@ -81,7 +81,7 @@ def matrix_width(recipe: Filling | Scaling) -> int:
 
 
 def stack_vectors(cells: pd.Series, width: int = 0) -> np.ndarray:
-    """Turn a column of vectors into a matrix, NaN in rows without one. `width` serves if there is none at all."""
+    """Turn a column of vectors into a matrix, NaN in rows without one; `width` wide if all are such."""
     lists = as_lists(cells, known=True) or []
     filled = [row for row, cell in enumerate(lists) if len(cell)]
     if filled and not is_vector(lists):

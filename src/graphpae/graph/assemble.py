@@ -15,7 +15,7 @@ from graphpae.graph.graph import Matrix
 from graphpae.graph.ids import as_integers, numbered_ids, positions
 from graphpae.graph.network import Attributes, Network
 from graphpae.graph.node_ids import checked_ids, choose_id_column, first_row_id
-from graphpae.graph.table import Table, some
+from graphpae.graph.table import Table, counted, some
 
 logger = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def _listed_nodes(
     if edges.numbered or (first := first_row_id(edges, count)) is None:
         raise InputError(
             f"The features have {count:,} rows and no ids, but {edges.name} has {len(edges.ids):,} nodes "
-            f"({some(edges.ids, 3)}). Number its nodes by row from 0, or give a node table with an id column."
+            f"({some(edges.ids, 3)}). Number its nodes by row from 0, or give a node table with ids."
         )
     if first:
         logger.info("The endpoints number the feature rows from 1.")
@@ -77,7 +77,7 @@ def _ids_of_matrix_rows(edges: EdgeList, listed: pd.Series) -> pd.Series:
         if as_integers(listed) is not None:
             return edges.ids
         raise InputError(
-            f"{edges.name} has {len(edges.ids):,} rows but there are {len(listed):,} nodes. Give one for each."
+            f"{edges.name} has {len(edges.ids):,} rows for {len(listed):,} nodes. Give one each."
         )
     numbers = as_integers(listed)
     if numbers is not None and numbers.min() <= 1 and np.ptp(numbers) == len(numbers) - 1:
@@ -92,7 +92,9 @@ def _report_unlisted(edges: EdgeList, unlisted: pd.Series, listed: pd.Series) ->
             "so no node has both edges and features. Check their spelling and the id column."
         )
     else:
-        logger.warning(f"{len(unlisted):,} nodes without features, seen only in the edges: {some(unlisted)}.")
+        logger.warning(
+            f"{counted(len(unlisted), 'node')} without features, seen only in the edges: {some(unlisted)}."
+        )
 
 
 def _summarise(network: Network) -> None:
@@ -100,5 +102,6 @@ def _summarise(network: Network) -> None:
     both = sparse.csr_array(pattern + pattern.T)
     components = csgraph.connected_components(network.adjacency, connection="weak", return_labels=False)
     isolated = network.ids[np.diff(both.indptr) == 0]
-    summary = f"{len(network.ids):,} nodes, {both.nnz // 2:,} edges, {components:,} component{'s' * (components > 1)}"
+    sizes = {"node": len(network.ids), "edge": both.nnz // 2, "component": components}
+    summary = ", ".join(counted(count, noun) for noun, count in sizes.items())
     logger.info("%s.", summary + (f"; {len(isolated):,} isolated: {some(isolated)}" if len(isolated) else ""))

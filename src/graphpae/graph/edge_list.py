@@ -114,7 +114,7 @@ def _likely_endpoints(table: Table, given: list[str]) -> tuple[str, str]:
     names = [*given, *(name for name in names[:12] if name not in given)]
     if len(names) == 2 or not table.has_header:
         return names[0], names[1]
-    # The two ends draw on the same ids. Where no columns do, as with buyers and goods, the first two are taken.
+    # The two ends draw on the same ids. Where none do, as with buyers and goods, take the first two.
     values = {name: set(as_text(frame[name].iloc[:50_000]).dropna()) for name in names}
     pairs = [pair for pair in combinations(names, 2) if set(given) <= set(pair)]
     shared = {(a, b): len(values[a] & values[b]) for a, b in pairs}
@@ -170,9 +170,10 @@ def edges_from_array(array: np.ndarray | sparse.sparray, name: str, first_id: in
     if sparse.issparse(array) or len(shape) != 2 or not (shape[0] == 2 or shape[1] in (2, 3)):
         raise InputError(f"{name} has shape {shape}. Give a square adjacency matrix, or edges as [E, 2].")
     rows = np.asarray(array).T if shape[0] == 2 and shape[1] != 2 else np.asarray(array)
-    if rows.dtype.kind in "iu" and rows.shape[1] == 2 and rows.size and rows.min() >= 0:
-        if rows.max() < max(1000, 4 * rows.size):  # Node numbers, so that row i of the result is node i.
-            return EdgeList(name, numbered_ids(int(rows.max()) + 1), rows)
+    are_numbers = rows.dtype.kind in "iu" and rows.shape[1] == 2 and rows.size and rows.min() >= 0
+    # Small integers are node numbers, so that row i of the result is node i. Large ones are ids.
+    if are_numbers and rows.max() < max(1000, 4 * rows.size):
+        return EdgeList(name, numbered_ids(int(rows.max()) + 1), rows)
     frame = pd.DataFrame(rows, columns=["source", "target", "weight"][: rows.shape[1]])
     return edges_from_table(Table(frame, name), None, None, None)
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from graphpae.errors import InputError
+from graphpae.graph.table import counted
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ def adjacency_from_edges(
     index_type = np.int32 if max(node_count, 2 * len(sources)) < 2**31 else np.int64
     sources, targets = np.asarray(sources, dtype=index_type), np.asarray(targets, dtype=index_type)
     kept = sources != targets
-    loops = len(kept) - np.count_nonzero(kept)
+    loops = len(kept) - int(kept.sum())
     if weights is None:
         values = np.ones(len(kept), dtype=bool)
     else:
@@ -43,7 +44,7 @@ def adjacency_from_edges(
     if pairs < len(kept):
         logger.info(
             f"Of {len(kept):,} edge rows, {pairs:,} edges remain: "
-            f"{len(sources) - pairs:,} repeats (in either direction) and {loops:,} self-loops."
+            f"{counted(len(sources) - pairs, 'repeat')} (either way) and {counted(loops, 'self-loop')}."
         )
     return adjacency.astype(np.float32)
 

@@ -33,19 +33,12 @@ def choose_id_column(table: Table, edges: EdgeList) -> str | None:
         return next((name for name in named if frame[name].is_unique), table.find(*ID_NAMES))
     shares = {name: matched_share(frame[name], edges) for name in named}
     if max(shares.values(), default=0) < 0.5:
-        # A column of small counts matches numbered nodes by chance, but repeats itself.
-        for name in frame.columns[:200].difference(named, sort=False):
-            if frame[name].dtype.kind in "iuO" and not _holds_lists(frame[name]):
-                if frame[name].iloc[:1000].nunique() > 0.7 * min(len(frame), 1000):
-                    shares[name] = matched_share(frame[name], edges)
+        others = frame.columns[:200].difference(named, sort=False)
+        shares |= {name: matched_share(frame[name], edges) for name in others if _could_be_ids(frame[name])}
     best = max(shares, key=shares.__getitem__, default=None)
-    if (
-        shares.get(best or "", 0) < 1
-        and not table.find(*ID_NAMES)
-        and first_row_id(edges, len(frame)) is not None
-    ):
-        if best not in named or shares[best] < 0.5:
-            return None
+    is_convincing = table.find(*ID_NAMES) or shares.get(best or "", 0) >= (0.5 if best in named else 1)
+    if not is_convincing and first_row_id(edges, len(frame)) is not None:
+        return None
     if best is None or shares[best] == 0:
         return named[0] if named else next(iter(frame.columns), None)
     return best
@@ -66,7 +59,7 @@ def checked_ids(table: Table, column: str) -> pd.Series:
     ids = as_text(table.frame[column])
     if ids.hasnans:
         raise InputError(
-            f"{table.place(ids.isna().argmax())}: {column!r} is empty. Give the node an id, or remove the row."
+            f"{table.place(ids.isna().argmax())}: {column!r} is empty. Give it an id or remove the row."
         )
     if (repeats := ids.duplicated()).any():
         second = int(repeats.argmax())
@@ -80,7 +73,7 @@ def checked_ids(table: Table, column: str) -> pd.Series:
     return ids
 
 
-def _holds_lists(cells: pd.Series) -> bool:
-    return cells.dtype == object and any(
-        isinstance(cell, list | np.ndarray | dict) for cell in cells.iloc[:100]
-    )
+def _could_be_ids(cells: pd.Series) -> bool:
+    """A column of small counts matches numbered nodes by chance, but repeats itself."""
+    sample = cells.iloc[:1000]
+    return cells.dtype.kind in "iuO" and sample.astype("str").nunique() > 0.7 * len(sample)

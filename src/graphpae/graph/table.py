@@ -63,6 +63,10 @@ def is_id_like(name: str) -> bool:
     return bool(words) and (words[0] == "id" or words[-1] in ("id", "ids", "nodeid", "uid", "uuid", "key"))
 
 
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def some(items: Iterable[object], limit: int = 8) -> str:
     """List the first few items for a message."""
     listed = list(items)

@@ -119,9 +119,9 @@ def find_layout(rows: list[Row], hints: Hints, name: str) -> Layout:
     if not _is_header(cells, below, hints):
         return Layout(clean_names([""] * width), None, line)
     names = cells
-    if below and len(cells) == width - 1 and all(row[-1].strip() for row in below):
-        if len({row[0] for row in below}) == len(below) == len(rows) - start - 1:
-            names = ["", *cells]  # R writes no name above its row names.
+    row_names = {row[0] for row in below if row[-1].strip()}
+    if len(cells) == width - 1 and len(row_names) == len(rows) - start - 1:
+        names = ["", *cells]  # R writes no name above its row names.
     while len(names) > width and not names[-1].strip():
         names = names[:-1]
     return Layout(clean_names(names), cells, line)

@@ -157,7 +157,7 @@ def _with_features(network: Network, listed_count: int, path: Path) -> Network:
         added = features.frame.drop(columns=features.column("id")).reindex(found).set_axis(rows)
     elif features.shape[0] != listed_count:
         raise InputError(
-            f"{path} has {features.shape[0]:,} rows but the node table has {listed_count:,}. Give one for each."
+            f"{path} has {features.shape[0]:,} rows for {listed_count:,} listed nodes. Give one each."
         )
     elif sparse.issparse(features):
         columns = sparse.csc_array(features, dtype=float)

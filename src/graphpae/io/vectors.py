@@ -107,7 +107,7 @@ def _write_csv(path: Path, parts: Iterator[Chunk], raw_text: bool) -> None:
             if index == 0:
                 header = pd.DataFrame(columns=safe(pd.Series(table.column_names, dtype="str")))
                 stream.write(header.to_csv(index=False, lineterminator="\n").encode())
-            # pyarrow quotes either all text or none. Other separators count too: a spreadsheet may split there.
+            # pyarrow quotes all text or none. Other separators count too: a spreadsheet may split there.
             words = [cells for _, cells in frame.items() if cells.dtype == "str"]
             quote = any(cells.str.contains('[",;\t\r\n]|^\\s*[#%/]').any() for cells in words)
             options = csv.WriteOptions(include_header=False, quoting_style="needed" if quote else "none")
