@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
+from graphpae.errors import InputError
+
 Result = TypeVar("Result")
 
 
@@ -14,6 +16,8 @@ def map_chunks(
     There is always at least one chunk. A few chunks are done in this process: starting others would take
     longer. Processes stay for the next call, and import only the function's module.
     """
+    if isinstance(items, str):
+        raise InputError("Expected a list of molecules, not one string. Put it in a list.")
     # Unpickling pandas' own gap would import pandas in the worker.
     items = [None if type(item).__name__ == "NAType" else item for item in items]
     chunks = [items[start : start + chunk_size] for start in range(0, len(items) or 1, chunk_size)]

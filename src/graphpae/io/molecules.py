@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from graphpae.errors import InputError
+from graphpae.graph.edge_list import named_endpoints
 from graphpae.graph.table import Table
 from graphpae.io.molecules_columns import SAMPLE_ROWS, Sample, may_be_smiles, valid_smiles
 from graphpae.io.molecules_text import LIST_SUFFIXES, SDF_SUFFIXES, Records, open_records
@@ -71,12 +72,14 @@ def holds_molecules(path: Path) -> bool:
         return False
     if sample.named_columns() and (not records or records.has_header):
         return True
-    columns = [sample.cells(column) for column in sample.table.frame.columns]
+    names = list(sample.table.frame.columns)
+    ends = named_endpoints(names) or ()
+    columns = [sample.cells(name) for name in names if name not in ends]
     # Two columns that draw on the same words are the ends of edges, whatever else those words could be.
     if len(columns) > 1 and {cell for cell in columns[0] if may_be_smiles(cell)} & set(columns[1]):
         return False
     likely = [cells for cells in columns if any(len(cell) > 2 and may_be_smiles(cell) for cell in cells)]
-    return any(map(valid_smiles, columns if len(columns) == 1 else likely))
+    return any(map(valid_smiles, columns if len(names) == 1 else likely))
 
 
 def _parts(
@@ -133,4 +136,4 @@ def _record_parts(
 def _with_smiles_first(table: Table, column: str, kept: list[str], problems: dict[int, str]) -> MoleculeTable:
     frame = table.frame[[column, *table.frame.columns.drop(column)]]
     others = tuple(name for name in dict.fromkeys(kept) if name != column)
-    return MoleculeTable(frame, table.name, table.locate, table.has_header, table.unit, others, problems)
+    return MoleculeTable(**vars(table) | {"frame": frame}, kept=others, problems=problems)

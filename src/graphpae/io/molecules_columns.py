@@ -38,6 +38,8 @@ def may_be_smiles(cell: str) -> bool:
     if not has_smiles_shape(cell):
         return False
     bare = re.sub(r"\[.*?\]|\|.*|Cl|Br", "", cell)
+    if re.fullmatch(r"[A-Za-z]\d+", bare):
+        return False
     closures = Counter(re.findall(r"%\d\d|\d", bare))
     return not any(count % 2 for count in closures.values()) and bool(
         closures or not re.search("[a-z]", bare)
