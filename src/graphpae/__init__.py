@@ -10,6 +10,8 @@ _HOMES = {
     "InputError": "errors",
     "MoleculeEmbedder": "estimators.molecules",
     "NodeEmbedder": "estimators.nodes",
+    "evaluate": "evaluation.evaluate",
+    "load": "estimators.load",
 }
 __all__ = list(_HOMES)
 

@@ -48,3 +48,6 @@ class WholeLoader:
 
     def shuffled(self, rng: np.random.Generator) -> list[Batch]:
         return [self.batch]
+
+    def in_order(self) -> list[Batch]:
+        return [self.batch]

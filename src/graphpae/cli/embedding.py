@@ -1,0 +1,97 @@
+"""Feeding a command's data through an estimator, a chunk at a time."""
+
+import logging
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from graphpae.cli.sources import Source
+from graphpae.errors import InputError
+from graphpae.io.molecules import MoleculeTable, iter_molecules
+
+log = logging.getLogger(__name__)
+Chunk = tuple[pd.DataFrame, np.ndarray]
+_MOLECULES_AT_ONCE = 20_000
+_REPORTED_LINES = 1000
+
+
+@dataclass
+class Embedding:
+    """Attributes:
+    invalid: The place of each row that holds no molecule, and the reason.
+    """
+
+    source: Source
+    embedder: Any
+    invalid: list[dict[str, str]] = field(default_factory=list)
+    _ready: Chunk | None = None
+
+    def train(self, wants_vectors: bool) -> None:
+        data = self._read()
+        if self.source.kind == "molecules":
+            self._train_on_molecules(data)
+        elif wants_vectors:
+            self._ready = pd.DataFrame({"id": data.ids}), self.embedder.fit_transform(data)
+        else:
+            self.embedder.fit(data)
+
+    def chunks(self) -> Iterator[Chunk]:
+        """Yield the leading columns and the vectors of successive rows."""
+        if self._ready is not None:
+            yield self._ready
+        elif self.source.kind != "molecules":
+            data = self._read()
+            yield pd.DataFrame({"id": data.ids}), self.embedder.transform(data)
+        else:
+            done = 0
+            for table in self._molecule_tables():
+                yield self._molecule_chunk(table, fit=False)
+                done += len(table.frame)
+                if done % (5 * _MOLECULES_AT_ONCE) == 0:
+                    log.info(f"Embedded {done:,} rows.")
+            if len(self.invalid) == done:
+                raise InputError(
+                    f"{table.name} holds no valid molecule. Check the column, or name it with --smiles-column."
+                )
+        if self.invalid:
+            log.warning(f"Rows without a valid molecule were left empty: {len(self.invalid):,}.")
+
+    def _read(self) -> Any:
+        data = self.source.read()
+        if self.source.dataset is None:
+            return data
+        if data.kind != "molecules":
+            return data.data
+        return MoleculeTable(pd.DataFrame({"smiles": data.data}), data.name)
+
+    def _molecule_tables(self) -> Iterator[MoleculeTable]:
+        source = self.source
+        if source.path is not None:
+            yield from iter_molecules(source.path, _MOLECULES_AT_ONCE, source.smiles_column, source.keep)
+            return
+        whole = self._read()
+        for start in range(0, len(whole.frame), _MOLECULES_AT_ONCE):
+            part = whole.frame.iloc[start : start + _MOLECULES_AT_ONCE]
+            yield MoleculeTable(part, whole.name, lambda row, start=start: start + row + 1)
+
+    def _train_on_molecules(self, table: MoleculeTable) -> None:
+        try:
+            if len(table.frame) <= _MOLECULES_AT_ONCE:
+                self._ready = self._molecule_chunk(table, fit=True)
+            else:
+                self.embedder.fit(table.smiles)
+        except InputError as error:
+            raise InputError(
+                f"{table.place(0)}: {error} Name the right column with --smiles-column."
+            ) from error
+
+    def _molecule_chunk(self, table: MoleculeTable, fit: bool) -> Chunk:
+        vectors, problems = self.embedder.embed_rows(table.smiles, fit=fit)
+        for row, reason in (problems | table.problems).items():
+            self.invalid.append({"place": table.place(row), "reason": reason})
+            if len(self.invalid) <= _REPORTED_LINES:
+                log.warning("%s: %s", table.place(row), reason)
+        return table.frame[[table.frame.columns[0], *table.kept]], vectors

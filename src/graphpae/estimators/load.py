@@ -1,0 +1,22 @@
+"""Finding the estimator for a kind of data or for a saved model."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import graphpae
+from graphpae.config.settings import Kind
+from graphpae.estimators.base import Embedder
+from graphpae.estimators.model import Model
+
+_NAMES = {"nodes": "NodeEmbedder", "molecules": "MoleculeEmbedder", "graphs": "GraphEmbedder"}
+
+
+def embedder_class(kind: Kind) -> type[Embedder]:
+    return getattr(graphpae, _NAMES[kind])  # imported on first use: a network needs no RDKit
+
+
+def load(folder: str | os.PathLike[str], **params: Any) -> Any:
+    """Open a saved model of any kind, as a fitted estimator."""
+    model = Model.load(Path(folder))
+    return embedder_class(model.kind).of_model(model, str(folder), **params)

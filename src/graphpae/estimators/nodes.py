@@ -1,0 +1,117 @@
+"""Vectors for the nodes of one graph."""
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+import torch
+
+from graphpae.errors import InputError
+from graphpae.estimators.base import Embedder
+from graphpae.estimators.stages import Prepared, embed, fit_model, prepare
+from graphpae.features.encoder import FeatureEncoder
+from graphpae.graph.convert import as_network
+from graphpae.graph.edges import symmetrise
+from graphpae.graph.graph import Graph
+from graphpae.graph.network import Network
+from graphpae.io.network import read_network
+
+
+def names(*groups: str | Sequence[str] | None) -> list[str]:
+    """Join column names given singly or in lists."""
+    return [
+        name
+        for group in groups
+        if group is not None
+        for name in ([group] if isinstance(group, str) else group)
+    ]
+
+
+class NodeEmbedder(Embedder):
+    """Learns a vector for each node. See `Embedder` for the other parameters.
+
+    A graph is an edge DataFrame, an adjacency matrix, an array of edges, a NetworkX graph, a PyG `Data`
+    or a file's path. `nodes` is a DataFrame, a feature matrix or a path. Rows come back in the order of
+    `nodes`, followed by nodes that only the edges name.
+
+    Args:
+        label, ignore: Node columns that never reach the features.
+        directed: Whether an edge's direction counts; None decides from the data.
+
+    Attributes:
+        ids_: The id of each row of the graph that was fitted.
+    """
+
+    kind = "nodes"
+
+    def __init__(
+        self,
+        preset: str | None = None,
+        *,
+        method: str | None = None,
+        epochs: int | None = None,
+        seed: int | None = None,
+        settings: Mapping[str, Any] | None = None,
+        label: str | Sequence[str] | None = None,
+        ignore: str | Sequence[str] | None = None,
+        directed: bool | None = None,
+        threads: int | None = None,
+        device: str = "auto",
+        verbose: bool = False,
+    ) -> None:
+        shared: dict[str, Any] = {"threads": threads, "device": device, "verbose": verbose}
+        super().__init__(preset, method=method, epochs=epochs, seed=seed, settings=settings, **shared)
+        self.label, self.ignore, self.directed = label, ignore, directed
+
+    def fit(self, graph: Any, y: Any = None, *, nodes: Any = None) -> Self:
+        """Train without labels; `y` is there for pipelines and is not used."""
+        with self._running() as device:
+            self._fit(_network(graph, nodes, y), device)
+        return self
+
+    def fit_transform(self, graph: Any, y: Any = None, *, nodes: Any = None) -> np.ndarray:
+        with self._running() as device:
+            prepared = self._fit(_network(graph, nodes, y), device)
+            return embed(self.model_, prepared)
+
+    def transform(self, graph: Any, nodes: Any = None) -> np.ndarray:
+        """Embed this, a grown or another graph in the fitted space: float32 [N, D]."""
+        model = self._fitted()
+        with self._running() as device:
+            return embed(
+                model, prepare(_graph(_network(graph, nodes), model.columns["node"]), model.config, device)
+            )
+
+    def transform_frame(self, graph: Any, nodes: Any = None) -> pd.DataFrame:
+        """As `transform`, indexed by the nodes' ids as text."""
+        network = _network(graph, nodes)
+        return pd.DataFrame(
+            self.transform(network), pd.Index(network.ids, name="id"), self.get_feature_names_out()
+        )
+
+    def _fit(self, network: Network, device: torch.device) -> Prepared:
+        config = self.resolved_config()
+        columns = FeatureEncoder.fit(network.attributes, names(self.label, self.ignore))
+        prepared = prepare(_graph(network, columns), config, device)
+        self.model_ = fit_model(self.kind, prepared, config, self.verbose)
+        self.model_.columns, self.ids_ = {"node": columns}, network.ids
+        return prepared
+
+
+def _network(graph: Any, nodes: Any, y: Any = None) -> Network:
+    if nodes is None and (
+        isinstance(y, str | os.PathLike) or (getattr(y, "ndim", 1) == 2 and y.shape[1] > 1)
+    ):
+        raise InputError("The second argument is y, which is not used. Pass the node table as nodes=...")
+    if isinstance(graph, str | os.PathLike):
+        if nodes is None or isinstance(nodes, str | os.PathLike):
+            return read_network(Path(graph), None if nodes is None else Path(nodes))
+        raise InputError("Give the edges and the nodes both as paths, or both as tables.")
+    return as_network(graph, nodes)
+
+
+def _graph(network: Network, columns: FeatureEncoder) -> Graph:
+    return Graph(symmetrise(network.adjacency), columns.transform(network.attributes, len(network.ids)))
