@@ -79,13 +79,13 @@ class Vectors:
 
     def unevenly_scaled(self, train: np.ndarray) -> bool:
         """Say whether some columns dwarf others. A column that is small through being rare does not count."""
-        sample = self.values[train[:: max(1, len(train) // 256)]]
+        sample = self.values[train[:: max(1, len(train) // 128)]]
         spread = sample.std(axis=0, dtype=np.float64)
-        varies = (sample != sample[0]).any(axis=0)
-        if not varies.any():
+        unusual = (sample != np.median(sample, axis=0)).mean(axis=0)
+        if not unusual.any():
             return False
-        filled = varies & (np.count_nonzero(sample, axis=0) > len(sample) / 2)
-        return bool(spread.max() > 50 * spread[filled].min(initial=np.median(spread[varies])))
+        typical = np.quantile(spread[unusual > 0], 0.75, method="lower")
+        return bool(spread.max() > 50 * spread[unusual > 0.75].min(initial=typical))
 
     @cached_property
     def _kernel(self) -> np.ndarray:

@@ -1,0 +1,53 @@
+"""The scores in a terminal. Everything goes through `Text`, so that users' words are never markup."""
+
+import re
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from graphpae.evaluation.metrics import METRICS
+from graphpae.evaluation.results import Evaluation, Row, best_row, shown, verdict
+
+
+def score_cells(rows: list[Row]) -> list[list[str]]:
+    """Give a header and then one line for each row."""
+    title = METRICS[rows[0].metric].title
+    order = "higher" if METRICS[rows[0].metric].higher_is_better else "lower"
+    lines = [["Vectors", f"{title} ({order} is better)", "Runs", ""]]
+    for row in rows:
+        score = shown(row.mean) + (f" ± {shown(row.std)}" if len(row.scores) > 1 else "")
+        is_best = len(rows) > 1 and row.mean == best_row(rows).mean
+        lines.append([row.name, score, str(len(row.scores)), "best" if is_best else ""])
+    return lines
+
+
+def label_cells(rows: list[Row]) -> list[list[str]]:
+    """Give each of several label columns' scores for the embedding and the best baseline, under a header."""
+    if len(rows[0].by_label) < 2:
+        return []
+    pair = [rows[0], best_row(rows[1:])] if rows[1:] else rows
+    lines = [[label, *(shown(row.by_label[label]) for row in pair)] for label in rows[0].by_label]
+    return [["Label", *(row.name for row in pair)], *lines]
+
+
+def printable(text: str) -> str:
+    """Replace control characters, which a terminal would obey and a font cannot draw."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+
+
+def print_scores(evaluation: Evaluation, console: Console | None = None) -> None:
+    console = console or Console()
+    for rows in evaluation.tables:
+        console.print()
+        console.print(Text(printable(f"{evaluation.name}: {rows[0].label}"), style="bold"))
+        for header, *lines in filter(None, (score_cells(rows), label_cells(rows))):
+            table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+            for index, title in enumerate(header):
+                table.add_column(Text(title), justify="right" if index else "left", overflow="fold")
+            for line in lines:
+                table.add_row(*(Text(printable(cell)) for cell in line))
+            console.print(table, "")
+        if text := verdict(rows):
+            console.print(Text(text), soft_wrap=True)
