@@ -99,6 +99,11 @@ def test_dates_give_the_same_however_spelled(spelling):
     np.testing.assert_allclose(encode({"day": DAYS.dt.strftime(spelling)}), encode({"day": DAYS}), atol=1e-6)
 
 
+def test_dates_saved_as_integers_are_dates():
+    compact = pd.to_numeric(DAYS.dt.strftime("%Y%m%d"))
+    np.testing.assert_array_equal(encode({"day": compact}), encode({"day": DAYS}))
+
+
 def test_ambiguous_dates_are_refused_unless_the_fit_settled_them():
     doubtful = pd.DataFrame({"day": ["02/01/2020", "04/07/2019"]})
     with pytest.raises(InputError, match="'02/01/2020' is ambiguous"):
@@ -145,7 +150,7 @@ def test_a_bag_of_words_stays_sparse_even_with_unlisted_nodes():
 def test_a_matrix_is_used_as_it_is_unless_its_scales_lie_far_apart(form):
     matrix = np.array([[1.0, -2.0], [3.0, np.nan], [0.5, 2.0]])
     np.testing.assert_array_equal(encode(form(matrix)), np.nan_to_num(matrix))
-    wild = encode(form(matrix * [1e6, 1]))
+    wild = encode(form(np.random.default_rng(0).normal(size=(99, 2)) * [1e3, 1]))
     assert 0.5 < wild[:, 0].std() / wild[:, 1].std() < 2
     with pytest.raises(InputError, match="1 columns, but the model has 2"):
         FeatureEncoder.fit(form(matrix)).transform(matrix[:, :1], 3)

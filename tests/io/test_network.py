@@ -132,6 +132,7 @@ def test_weights_add_up_and_can_be_named_or_left_out(read, caplog):
     assert links(read(edges, weight="CALLS")) == {("a", "b"): 7, ("b", "c"): 2}
     assert links(read(edges, weight="none")) == {("a", "b"): 1, ("b", "c"): 1}
     assert links(read(edges, source="to")) == {("b", "a"): 2.5}
+    assert links(read("a b {'weight': 3}\nb c {'weight': 0.5}\n")) == {("a", "b"): 3, ("b", "c"): 0.5}
     assert links(read("1 2 0.5\n2 3 4\n")) == {("1", "2"): 0.5, ("2", "3"): 4}
 
 
@@ -141,6 +142,7 @@ def test_weights_add_up_and_can_be_named_or_left_out(read, caplog):
         ("source,target,weight\na,b,1\nb,c,-2\n", None, "line 3: the weight '-2'"),
         ("source,target\n", None, "has no edges"),
         ("source\na\nb\n", None, "needs a source and a target"),
+        (",a,b,c\na,0,1,0\nb,1,0,1\nc,0,1,0\n", None, "adjacency matrix"),
         ("target,weight\na,1\nb,2\n", None, "needs a source and a target"),
         ("source,target\na,b\n", "id,n\na,1\n,2\n", "line 3: 'id' is empty"),
         ("source,target\na,b\n", "size,n\n1.5,1\n1.5,2\n", "No column"),
@@ -164,6 +166,18 @@ def test_the_id_column_is_the_one_that_matches_the_endpoints(read, nodes):
     network = read("source,target\n0,01\n01,2\n", nodes)
     assert network.ids.tolist() == ["2", "01", "0"]
     assert network.attributes["size"].tolist() == [5, 6, 7]
+
+
+def test_a_node_that_is_only_called_total_stays(read):
+    assert read("source,target\nbp,eni\n", "id,size\nbp,5\neni,6\nTotal,7\n").ids[-1] == "Total"
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    ["city\nLas Vegas\nEl Paso\nSan Jose\n", "city,2019,2020\nLas Vegas,1,2\nEl Paso,3,4\nSan Jose,5,6\n"],
+)
+def test_headers_without_a_known_name_are_found(read, nodes):
+    assert read("from,to\nEl Paso,San Jose\n", nodes).ids.tolist() == ["Las Vegas", "El Paso", "San Jose"]
 
 
 def test_a_table_without_ids_is_matched_by_row_number(read):

@@ -8,7 +8,7 @@ import pandas as pd
 
 from graphpae.features.dates import as_days, is_day_first, look_like_dates, parse_dates
 from graphpae.features.lists import as_lists, is_vector
-from graphpae.graph.ids import as_text
+from graphpae.graph.ids import as_text, unified
 from graphpae.graph.table import is_id_like, is_row_counter, some
 from graphpae.io.numbers import decimal_mark, is_gap, parse_numbers
 
@@ -39,7 +39,7 @@ class Column:
 
     def numbers(self, cells: pd.Series) -> np.ndarray:
         """Read a column of one of `NUMERIC_KINDS` as float64; gaps and unreadable cells are NaN."""
-        if cells.dtype.kind in "biuf":
+        if cells.dtype.kind in "biuf" and self.kind != "date":
             return cells.to_numpy(float, na_value=np.nan)
         if cells.dtype.kind in "mM":
             return as_days(cells)
@@ -65,7 +65,8 @@ class Column:
 def distinct_words(cells: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Give the distinct cells, trimmed and in lower case, and each row's position there (-1 for a gap)."""
     codes, raw = pd.factorize(cells if cells.dtype == "str" else as_text(cells))
-    words = as_text(pd.Series(raw, dtype="str")).str.lower()
+    words = unified(as_text(pd.Series(raw, dtype="str")), "NFKC").str.lower()
+    words = words.str.replace(r"^([^.]*[a-z])\.$", r"\1", regex=True)  # `pro.` is `pro`.
     merged, distinct = pd.factorize(words.mask(is_gap(words) & (words != "none")))
     return np.append(merged, -1)[codes], pd.Series(distinct, dtype="str")
 
@@ -88,7 +89,7 @@ def classify(name: str, cells: pd.Series) -> Column:
         sample, weights = words[:_SAMPLE], counts[:_SAMPLE] * ~is_gap(words[:_SAMPLE]).to_numpy()
         decimal = decimal_mark(sample) or "."
         if _nearly_all(parse_numbers(sample, decimal).notna(), weights) and not is_id_like(name):
-            return Column(name, "number", decimal)
+            return Column(name, "date" if look_like_dates(sample[weights > 0]).all() else "number", decimal)
         if _nearly_all(look_like_dates(sample), weights):
             column = Column(name, "date", day_first=is_day_first(words, name))
             if _nearly_all(pd.Series(~np.isnan(parse_dates(sample, column.day_first))), weights):
@@ -120,6 +121,13 @@ def _kind_of_numbers(name: str, values: np.ndarray) -> str:
     low, high = known.min(), known.max()
     if (low, high) == (0, 1) and ((known == 0) | (known == 1)).all():
         return "boolean"
+    if (
+        low > 19e6
+        and high < 21e6
+        and not is_id_like(name)
+        and look_like_dates(as_text(pd.Series(known))).all()
+    ):
+        return "date"  # As in 20240131.
     counts_rows = (
         low in (0, 1) and high - low == len(known) - 1 and (len(known) >= 30 or is_row_counter(name))
     )

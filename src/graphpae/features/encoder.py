@@ -129,7 +129,7 @@ class FeatureEncoder:
                 cells = frame[column.name]
                 chunk[:, index] = column.numbers(cells)
                 if gaps is not None:
-                    gaps[column.name] = len(frame) - np.count_nonzero(np.isfinite(chunk[:, index]))
+                    gaps[column.name] = len(frame) - int(np.isfinite(chunk[:, index]).sum())
                 elif cells.dtype.kind == "O":
                     column.warn_of_unreadable(cells, chunk[:, index])
             yield chunk

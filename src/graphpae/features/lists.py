@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from graphpae.graph.ids import as_text
+
 # In a text file, a list is in brackets or is a run of at least five numbers.
 _SPELLED = r"\s*(?:\[[^{}]*\]|(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?[,; |]+){4,}[-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*"
 
@@ -18,9 +20,7 @@ def as_lists(cells: pd.Series, known: bool = False) -> list[Any] | None:
         known: Take the column for one of lists, whatever it looks like.
     """
     sample = cells.dropna().iloc[:200]
-    if not (
-        known or any(map(_is_list, sample)) or sample.astype("str").str.fullmatch(_SPELLED).mean() >= 0.5
-    ):
+    if not (known or any(map(_is_list, sample)) or as_text(sample).str.fullmatch(_SPELLED).mean() >= 0.5):
         return None
     return [_as_list(cell) for cell in cells]
 

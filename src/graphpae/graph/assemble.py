@@ -40,6 +40,8 @@ def assemble(edges: EdgeList, nodes: Table | Matrix | None, id_column: str | Non
             attributes = None if attributes is None else attributes.reindex(range(len(ids)))
     if ids.empty:
         raise InputError(f"{edges.name} has no edges. Give it one row for each edge: a source and a target.")
+    if not len(ends):
+        logger.warning("%s has no edges, so every node stands alone.", edges.name)
     adjacency = adjacency_from_edges(ends[:, 0], ends[:, 1], len(ids), edges.weights)
     network = Network(ids.to_numpy(object), adjacency, attributes, edges.directed)
     if logger.isEnabledFor(logging.INFO):

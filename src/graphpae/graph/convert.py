@@ -9,11 +9,19 @@ from scipy import sparse
 
 from graphpae.errors import InputError
 from graphpae.graph.assemble import assemble
-from graphpae.graph.edge_list import EdgeList, attribute_weights, edges_from_array, edges_from_table
+from graphpae.graph.edge_list import (
+    MAX_NODES,
+    EdgeList,
+    attribute_weights,
+    edges_from_array,
+    edges_from_table,
+)
 from graphpae.graph.graph import Matrix
 from graphpae.graph.ids import as_text, numbered_ids
 from graphpae.graph.network import Network
 from graphpae.graph.table import Table, clean_names, some
+
+MAX_MATRIX_COLUMNS = 10_000_000
 
 
 def as_network(
@@ -81,6 +89,10 @@ def feature_matrix(array: Any, name: str) -> Matrix:
             "Give text and categories in a table."
         )
     array = array.reshape(-1, 1) if array.ndim == 1 else array
+    if array.shape[0] > MAX_NODES or array.shape[1] > MAX_MATRIX_COLUMNS:
+        raise InputError(
+            f"{name} has shape {array.shape}; the limit is {MAX_NODES:,} by {MAX_MATRIX_COLUMNS:,}."
+        )
     return sparse.csr_array(array) if sparse.issparse(array) else np.asarray(array)
 
 
@@ -116,7 +128,7 @@ def _from_pyg(data: Any) -> tuple[EdgeList, Matrix | None]:
 def _is_whole(first: Any) -> bool:
     """Tell `(edges, nodes)` from `(sources, targets)` and from two edges."""
     if isinstance(first, list | tuple):
-        return bool(first) and isinstance(first[0], list | tuple)
+        return bool(first) and np.ndim(first[0]) == 1
     return getattr(first, "ndim", 2) == 2
 
 

@@ -105,8 +105,11 @@ def _endpoints(table: Table, source: str | None, target: str | None) -> tuple[st
 def _likely_endpoints(table: Table, given: list[str]) -> tuple[str, str]:
     frame = table.frame
     names = list(frame.columns)
-    if len(names) > 12 and len(frame) == len(names) - table.has_header:
+    is_square = len(names) > 3 and len(frame) in (len(names), len(names) - 1)
+    if is_square and (not table.has_header or as_text(frame[names[0]]).tolist() == names[1:]):
         raise InputError(f"{table.name} looks like an adjacency matrix. List its edges, or save it as .npy.")
+    if len(names) == 2 and (weight := table.find(*_WEIGHT_NAMES)):
+        raise InputError(f"{table.name} has one column beside {weight!r}. It needs a source and a target.")
     if table.has_header:
         extra = {table.find("edge_id", "id"), table.find(*_WEIGHT_NAMES)}
         likely = [name for name in names if name not in extra and not is_row_counter(name)]
@@ -151,7 +154,9 @@ def _weights(table: Table, name: str) -> np.ndarray:
     weights = pd.to_numeric(cells, errors="coerce").to_numpy(float, na_value=np.nan)
     if (bad := ~((weights >= 0) & (weights < 1e30))).any():
         row = int(bad.argmax())
-        what = "is empty" if pd.isna(cells.iloc[row]) else f"'{cells.iloc[row]}' is not a number of 0 or more"
+        what = (
+            "is missing" if pd.isna(cells.iloc[row]) else f"'{cells.iloc[row]}' is not a number of 0 or more"
+        )
         raise InputError(f"{table.place(row)}: the weight {what}. Mend it, or pass --weight none.")
     return weights
 

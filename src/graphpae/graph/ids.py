@@ -14,10 +14,18 @@ def as_text(values: pd.Series) -> pd.Series:
             values = values.astype("Int64")
     if values.dtype.kind in "iu" and not isinstance(values.dtype, pd.SparseDtype):
         return pd.Series(pa.array(values).cast(pa.large_string()), index=values.index, dtype="str")
+    if pd.api.types.infer_dtype(values) == "bytes":
+        values = values.str.decode("utf-8", "backslashreplace")
     text = values.astype("str").str.strip()
-    if not text.str.isascii().all():
-        text = text.str.strip("\u200b\ufeff").str.normalize("NFC")  # An accent has two spellings.
     return text.mask(text == "")
+
+
+def unified(text: pd.Series, form: str = "NFC") -> pd.Series:
+    """Give text in one Unicode spelling, for comparing: an accent can be typed in two ways."""
+    if (unusual := ~text.str.isascii() & text.notna()).any():
+        text = text.copy()
+        text[unusual] = text[unusual].str.strip("\u200b\ufeff").str.normalize(form)
+    return text
 
 
 def numbered_ids(count: int, first: int = 0) -> pd.Series:
@@ -62,10 +70,13 @@ def number_endpoints(sources: pd.Series, targets: pd.Series) -> tuple[np.ndarray
     np.minimum.at(first_seen, codes, np.arange(len(codes)))
     order = np.argsort(first_seen)
     numbers = np.empty(len(cells), dtype=np.int64)
-    numbers[order], ids = pd.factorize(as_text(pd.Series(cells)).iloc[order])
-    return numbers[codes].reshape(-1, 2), pd.Series(ids)
+    ids = as_text(pd.Series(cells.take(order)))
+    numbers[order] = merged = pd.factorize(unified(ids))[0]
+    is_new = np.diff(np.maximum.accumulate(merged), prepend=-1) > 0
+    return numbers[codes].reshape(-1, 2), ids[is_new].reset_index(drop=True)
 
 
 def positions(ids: pd.Series, among: pd.Series) -> np.ndarray:
     """Find each id's first position in `among`; -1 if it is not there."""
-    return np.asarray(pc.index_in(pa.array(ids), value_set=pa.array(among), skip_nulls=True).fill_null(-1))
+    found = pc.index_in(pa.array(unified(ids)), value_set=pa.array(unified(among)), skip_nulls=True)
+    return np.asarray(found.fill_null(-1))

@@ -7,13 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from graphpae.errors import InputError
-from graphpae.graph.table import clean_names, name_key
+from graphpae.graph.table import clean_names, counted, name_key
 from graphpae.io.numbers import GAP_WORDS
 from graphpae.io.rows import COMMENT, Row, split_rows
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", "|": "bars", " ": "white space"}
 MAX_COLUMNS = 100_000
 _MAX_TITLE_ROWS = 30
+_YEAR = re.compile(r"(19|20)\d\d")
 _NUMBER = re.compile(r"\s*[+-]?[\d.,]*\d[.,]?([eE][+-]?\d+)?\s*")
 
 
@@ -56,10 +57,10 @@ class Layout:
                 yield line, cells
             elif len(cells) > width and not "".join(cells[width:]).strip():
                 yield line, cells[:width]
-            elif not cells[0].startswith(("#", "\x1a")):
+            elif not cells[0].startswith(("#", "\x1a", "```")):
                 raise InputError(
-                    f"{name}, line {line}: {len(cells)} cells where the table has {width} columns. "
-                    "Mend or remove the row; a cell that holds the separator needs quotation marks."
+                    f"{name}, line {line}: {counted(len(cells), 'cell')} where the table has "
+                    f"{width}. Mend or remove the row; a cell that holds the separator needs quotation marks."
                 )
 
 
@@ -77,10 +78,12 @@ def find_separator(lines: list[str], hints: Hints) -> str:
             if width > 1 and (named or share > (0.7 if separator == " " else 0.5)):
                 ranks[separator] = (separator != " " or len(ranks) == 0, named, share)
     best = max(ranks, key=lambda separator: ranks[separator], default=",")
-    # Under a lone header such as `id`, the spaces in `New York` separate nothing.
-    rows = sample_rows(lines, best)
-    if best == " " and len(rows[0][1]) == 1 and hints.count(rows[0][1]) and not ranks[best][1]:
-        return ","
+    if best == " " and not ranks[best][1]:
+        # Right under a lone header such as `city`, the spaces in `New York` separate nothing.
+        (line, cells), *below = sample_rows(lines, best)
+        has_words_below = any(n == line + 1 and not any(map(_NUMBER.fullmatch, row)) for n, row in below)
+        if len(cells) == 1 and (hints.count(cells) or has_words_below):
+            return ","
     return best
 
 
@@ -162,8 +165,13 @@ def _is_header(cells: list[str], below: list[list[str]], hints: Hints) -> bool:
     if hints.count(cells):
         return True
     numbered = [cell.strip() for cell in cells[1:]]
-    if len(cells) > 3 and any(numbered == [str(n + base) for n in range(len(numbered))] for base in (0, 1)):
+    # pandas numbers the columns of a matrix, and leaves a blank above its index.
+    if len(cells) > (3 if cells[0] else 2) and any(
+        numbered == [str(n + base) for n in range(len(numbered))] for base in (0, 1)
+    ):
         return True
+    if len(cells) > 2 and not _NUMBER.fullmatch(cells[0]) and all(map(_YEAR.fullmatch, numbered)):
+        return numbered == sorted(set(numbered)) and not any(_YEAR.fullmatch(row[1]) for row in below[:1])
     columns = [(cell, column) for cell, column in zip(cells, zip(*below, strict=False), strict=False)]
     words = [(cell, column) for cell, column in columns if cell.strip().lower() not in GAP_WORDS]
     if any(not _NUMBER.fullmatch(cell) and _mostly_numbers(column) for cell, column in words):

@@ -1,9 +1,11 @@
 """Read a network from an edge file and, if there are any, node files."""
 
 import logging
+import re
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from scipy import sparse
 
@@ -12,7 +14,7 @@ from graphpae.graph.assemble import assemble
 from graphpae.graph.convert import without_weights
 from graphpae.graph.edge_list import EDGE_HEADER_NAMES, EdgeList, edges_from_table, named_endpoints
 from graphpae.graph.graph import Matrix
-from graphpae.graph.ids import as_text, positions
+from graphpae.graph.ids import as_integers, as_text, positions
 from graphpae.graph.network import Network
 from graphpae.graph.node_ids import (
     NODE_HEADER_NAMES,
@@ -35,6 +37,7 @@ from graphpae.io.rows import format_suffix
 from graphpae.io.tables import read_table
 
 logger = logging.getLogger(__name__)
+_TOTALS = re.compile(r"((grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
 def read_network(
@@ -85,6 +88,11 @@ def read_network(
             logger.info("%s: the first row names nodes, so it is an edge after all.", edges)
             table = _read_edge_table(edges, source, target, weight, headerless=True)
             edge_list = edges_from_table(table, source, target, weight)
+        elif listed is None and as_integers(edge_list.ids) is None:
+            logger.warning(
+                f"{edges}: took {some(table.frame.columns, 3)} as the header. "
+                "If that row is an edge, put a header such as source,target above it."
+            )
     network = assemble(edge_list, listed, id_column)
     if features is None:
         return network
@@ -107,12 +115,22 @@ def _read_edge_table(
         return [name for name in names if name != find_name([weight or "weight"], names)]
 
     header_names = [name for name in (*given, weight) if name and name.lower() != "none"]
-    return read_table(
+
+    def is_data(cells: list[str]) -> bool | None:
+        return True if headerless or cells[-1].endswith("}") else None
+
+    table = read_table(
         path,
         text=text,
         header_names=() if headerless else (*header_names, *EDGE_HEADER_NAMES),
-        is_data=(lambda _: True) if headerless else None,
+        is_data=is_data,
     )
+    frame = table.frame
+    # NetworkX ends each line with `{'weight': 2.5}`.
+    if not table.has_header and frame.shape[1] == 4 and (frame["column_3"] == "{'weight':").all():
+        weights = numbers_if_all(frame["column_4"].str.rstrip("}"))
+        return replace(table, frame=frame.iloc[:, :2].assign(column_3=weights))
+    return table
 
 
 def _read_node_table(path: Path, edges: EdgeList, id_column: str | None) -> tuple[Table, str | None]:
@@ -143,7 +161,22 @@ def _read_node_table(path: Path, edges: EdgeList, id_column: str | None) -> tupl
     # Vectors that graphpae wrote to CSV can serve as a node table.
     if column is not None and frame[column].dtype == "str" and frame[column].str.startswith("'").any():
         frame[column] = max(frame[column], unguard(frame[column]), key=lambda ids: matched_share(ids, edges))
-    return table, column
+    return table if column is None else _without_totals(table, column, edges), column
+
+
+def _without_totals(table: Table, id_column: str, edges: EdgeList) -> Table:
+    """Leave out a last row that is called `Total`, has no edge, and adds up a column or holds no number."""
+    label = str(table.frame[id_column].iloc[-1]).strip() if len(table.frame) > 2 else ""
+    if not _TOTALS.fullmatch(label) or (edges.ids == label).any():
+        return table
+    numbers = table.frame.select_dtypes("number").astype(float)
+    if (
+        numbers.iloc[-1].notna().any()
+        and not np.isclose(numbers[:-1].sum(), numbers.iloc[-1], rtol=1e-3).any()
+    ):
+        return table
+    logger.warning("%s: left out %r as a row of totals.", table.place(len(table.frame) - 1), label)
+    return replace(table, frame=table.frame.iloc[:-1])
 
 
 def _with_features(network: Network, listed_count: int, path: Path) -> Network:

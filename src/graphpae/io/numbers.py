@@ -2,13 +2,15 @@
 
 import pandas as pd
 
+from graphpae.graph.ids import unified
+
 # In lower case. They stand for a gap among numbers or dates; among words, `NA` may be Namibia.
 GAP_WORDS = (
     *("", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n"),
     *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "-", "--", "\u2013", "\u2014", "?", "."),
 )
-_ORNAMENTS = "[$€£¥₹%\u00a0\u202f ]"
-_GROUP_MARKS = "[ '\u2019\u00a0\u202f]"
+_ORNAMENTS = "[$€£¥₹% ]"
+_GROUP_MARKS = "[ '\u2019]"
 
 
 def _pattern(decimal: str) -> str:
@@ -19,7 +21,9 @@ def _pattern(decimal: str) -> str:
 
 def _bare(cells: pd.Series) -> pd.Series:
     """Take off currency and per cent signs, and put the minus sign in front."""
-    cells = cells.str.strip().str.lower().str.replace("\u2212", "-")
+    cells = unified(cells, "NFKC").str.strip().str.lower().str.replace("\u2212", "-")
+    if not cells.str.contains(r"[^0-9.,+-]|.-").any():
+        return cells
     for pattern, replacement in (
         (r"^\((.*)\)$", r"-\1"),
         (r"^(.*[0-9])-$", r"-\1"),

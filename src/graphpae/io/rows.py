@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain
@@ -15,8 +15,8 @@ import pyarrow as pa
 from graphpae.errors import InputError
 
 Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
-MAX_CELL_LENGTH = 10_000_000
-COMMENT = re.compile(r"\s*(#+|%+|//)( |$)")  # With the space, so that `#tag` can be an id.
+MAX_LINE_LENGTH = 100_000_000
+COMMENT = re.compile(r" *(#+|%+|//)( |$)")  # With the space, so that `#tag` can be an id.
 _BLOCK_BYTES = 1 << 20
 
 
@@ -73,18 +73,28 @@ class TextFile:
     def lines(self) -> Iterator[str]:
         encoding = "utf_8_sig" if self.encoding == "utf_8" else self.encoding
         with io.TextIOWrapper(open_bytes(self.path), encoding) as stream:
-            while line := stream.readline(10 * MAX_CELL_LENGTH):
+            while line := stream.readline(MAX_LINE_LENGTH + 1):
                 if "\0" in line:
                     raise InputError(f"{self.path} is not text in a known encoding. Save it as CSV in UTF-8.")
+                if len(line) > MAX_LINE_LENGTH:
+                    raise InputError(
+                        f"{self.path} has a line of over {MAX_LINE_LENGTH:,} characters. Split it."
+                    )
                 yield line
 
 
-def split_rows(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]:
+def split_rows(
+    lines: Iterable[str], separator: str, name: str, on_comment: Callable[[int, str], None] | None = None
+) -> Iterator[Row]:
     """Split all lines but comments and blank ones. A space as `separator` means any run of white space."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
     numbered = enumerate(lines, start=1)
     for number, line in numbered:
-        if (line.isspace() and separator not in line.strip(" ")) or COMMENT.match(line):
+        if line.isspace() and separator not in line.strip(" "):
+            continue
+        if COMMENT.match(line):
+            if on_comment:
+                on_comment(number, line)
             continue
         if '"' not in line:
             yield number, line.split() if separator == " " else line.rstrip("\n").split(separator)
@@ -94,7 +104,7 @@ def split_rows(lines: Iterable[str], separator: str, name: str) -> Iterator[Row]
         except (csv.Error, ValueError) as error:
             raise InputError(
                 f"{name}, line {number}: a quotation mark is not closed, or a cell is longer than "
-                f"{MAX_CELL_LENGTH:,} characters. Close or remove the mark, or shorten the cell."
+                f"{MAX_LINE_LENGTH:,} characters. Close or remove the mark, or shorten the cell."
             ) from error
 
 

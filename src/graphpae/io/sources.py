@@ -1,6 +1,7 @@
 """Text files and workbooks, opened far enough to know their layout."""
 
 import logging
+import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -61,7 +62,15 @@ class Source:
         ]
         if mark := decimal_mark(pd.Series(cells[:2000], dtype="str")) if cells else ".":
             return mark
-        return "," if self.separator == ";" and any("," in cell for cell in cells) else "."
+        doubtful = [cell for cell in cells if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell.strip())]
+        has_commas = any("," in cell for cell in doubtful)
+        mark = "," if self.separator == ";" and has_commas else "."
+        if doubtful and (has_commas or self.separator == ";"):
+            logger.warning(
+                f"{self.name}: {doubtful[0]!r} can be read in two ways; took {mark!r} as the decimal mark. "
+                "If that is wrong, save the numbers without thousands marks."
+            )
+        return mark
 
     def describe(self, decimal: str) -> None:
         """Log whatever differs from a plain CSV file."""
@@ -141,8 +150,19 @@ def open_text(path: Path, hints: Hints, keep_empty_rows: bool, separator: str | 
         sample = commented_header(head, chosen, sample[0], hints) + sample
     layout = find_layout(sample, hints, str(path))
 
+    doubtful: list[int] = []
+
+    def on_comment(number: int, line: str) -> None:
+        is_like_row = chosen != " " and 0 < line.count(chosen) == len(layout.names) - 1
+        if is_like_row and number > layout.start and not doubtful:
+            doubtful.append(number)
+            logger.warning(
+                f"{path}, line {number}: skipped this line and any like it as comments. "
+                "If it is a row, put its first cell in quotation marks."
+            )
+
     def rows() -> Iterator[Row]:
-        return split_rows(file.lines(), chosen, str(path))
+        return split_rows(file.lines(), chosen, str(path), on_comment)
 
     return Source(str(path), "line", rows, layout, sample, keep_empty_rows, file, chosen)
 
