@@ -62,7 +62,7 @@ class FeatureEncoder:
             raise InputError(f"There are {row_count:,} nodes but {blocks[0].shape[0]:,} rows of features.")
         filled = sum(block.nnz if sparse.issparse(block) else np.count_nonzero(block) for block in blocks)
         cells = row_count * sum(block.shape[1] for block in blocks)
-        return side_by_side(blocks, row_count, filled < _MAX_SPARSE_DENSITY * cells)
+        return side_by_side(blocks, row_count, bool(filled < _MAX_SPARSE_DENSITY * cells))
 
     def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
         """Give what `from_state` needs: a dict that JSON can hold, and arrays of numbers."""

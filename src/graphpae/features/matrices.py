@@ -46,7 +46,7 @@ def fit_matrix(matrix: Matrix, name: str) -> Filling | Scaling:
             entries = sparse.coo_array(matrix)
             sizes = np.nan_to_num(np.abs(entries.data.astype(float)), nan=0, posinf=0)
             totals, counts = (np.bincount(entries.col, weights, width) for weights in (sizes, sizes > 0))
-            largest, gaps = sizes.max(initial=0), np.count_nonzero(~np.isfinite(entries.data))
+            largest, gaps = sizes.max(initial=0), int(np.sum(~np.isfinite(entries.data)))
         else:
             totals, counts, known, largest = np.zeros(width), np.zeros(width), np.zeros(width), 0.0
             for rows in column_chunks(width, len(matrix)):

@@ -51,7 +51,8 @@ class Scaling:
     @classmethod
     def fit(cls, chunks: Iterable[np.ndarray]) -> "Scaling":
         """Learn from runs of columns, each float64 [N, c] with NaN or infinity for gaps."""
-        statistics, patterns = [], {}
+        statistics: list[tuple] = []
+        patterns: dict[bytes, int] = {}
         for chunk in chunks:
             for column in np.ascontiguousarray(chunk.T):
                 known = np.isfinite(column)
@@ -62,12 +63,8 @@ class Scaling:
                 statistics.append(_measure(values))
         centre, spread, unit, flag, counts = np.array(statistics, dtype=float).reshape(-1, 5).T
         uncentred = (flag > 0) | ((counts > 0) & (counts.sum() >= _MIN_COUNT_COLUMNS))
-        return cls(
-            np.where(uncentred, 0.0, centre),
-            np.where(uncentred, unit, spread),
-            uncentred,
-            np.array(list(patterns.values()), dtype=np.int64),
-        )
+        centre[uncentred], spread[uncentred] = 0, unit[uncentred]
+        return cls(centre, spread, uncentred, np.array(list(patterns.values()), dtype=np.int64))
 
     def apply(self, chunks: Iterable[np.ndarray]) -> list[Matrix]:
         """Give blocks of finite float32 features: the columns in order, then the marks of gaps."""

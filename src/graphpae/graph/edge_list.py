@@ -16,8 +16,8 @@ from graphpae.graph.table import Table, find_name, is_row_counter, some
 logger = logging.getLogger(__name__)
 MAX_NODES = 100_000_000
 
-_ENDS = (("source", "target"), ("from", "to"), ("src", "dst"), ("src", "dest"), ("src", "tgt"))
-_ENDS += (("source", "destination"), ("origin", "destination"), ("sender", "receiver"))
+_ENDS = [("source", "target"), ("from", "to"), ("src", "dst"), ("src", "dest"), ("src", "tgt")]
+_ENDS += [("source", "destination"), ("origin", "destination"), ("sender", "receiver")]
 _ENDPOINT_PAIRS = (
     *((left + tail, right + tail) for tail in ("", "id", "node", "nodeid") for left, right in _ENDS),
     *((stem + a, stem + b) for stem in ("node", "id", "nodeid") for a, b in ("12", "ab")),

@@ -68,7 +68,7 @@ def find_separator(lines: list[str], hints: Hints) -> str:
     """Choose the separator that gives most rows one width; a comma if there is only one column."""
     if declared := re.fullmatch(r'"?sep=(.)"?\n', lines[0]):
         return declared[1]
-    ranks = {}
+    ranks: dict[str, tuple[bool, bool, float]] = {}
     for separator in SEPARATORS:
         if rows := sample_rows(lines, separator):
             width = _usual_width(rows)
