@@ -1,6 +1,6 @@
 """Classical descriptions of molecules: count fingerprints and RDKit's descriptors."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -14,6 +14,7 @@ from graphpae.chem.workers import map_chunks
 from graphpae.errors import SettingError, suggest
 
 FINGERPRINT_WIDTH = 2048
+_MAX_IPC_ATOMS = 500  # The time for Ipc and AvgIpc grows with the fourth power of the atom count.
 _FUNCTIONS = dict(Descriptors.descList)
 DESCRIPTOR_NAMES = tuple(_FUNCTIONS)
 
@@ -52,12 +53,14 @@ def _descriptors(names: Sequence[str], items: list[Any]) -> np.ndarray:
             if not isinstance(parsed, str):
                 # Some descriptors bin sums whose rounding depends on the order of the atoms.
                 molecule = respell(parsed)
-                row[:] = [_compute(_FUNCTIONS[name], molecule) for name in names]
+                row[:] = [_compute(name, molecule) for name in names]
     return np.where(np.isfinite(values), values, np.nan)
 
 
-def _compute(function: Callable[[Chem.Mol], float], molecule: Chem.Mol) -> float:
+def _compute(name: str, molecule: Chem.Mol) -> float:
+    if name.endswith("Ipc") and molecule.GetNumAtoms() > _MAX_IPC_ATOMS:
+        return np.nan
     try:
-        return float(function(molecule))
+        return float(_FUNCTIONS[name](molecule))
     except (ArithmeticError, LookupError, RuntimeError, ValueError):
         return np.nan

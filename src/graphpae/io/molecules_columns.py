@@ -4,14 +4,14 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from graphpae.errors import InputError
-from graphpae.graph.table import Table, name_key, some
+from graphpae.graph.edge_list import named_endpoints
+from graphpae.graph.table import Table, find_name, name_key, some
 from graphpae.io.numbers import is_gap, parse_numbers
 from graphpae.io.tables import iter_table
 
@@ -68,12 +68,14 @@ class Sample:
     @classmethod
     def read(cls, path: Path, given_names: tuple[str, ...] = ()) -> "Sample":
         names = (*HEADER_NAMES, *given_names)
-        keys = set(map(name_key, names))
-        table = _first_rows(
-            path, names, lambda cells: not any(names_smiles(cell) or name_key(cell) in keys for cell in cells)
-        )
-        # Losing a row is worse than reporting a header as an invalid molecule, so a header needs evidence.
-        if not table.has_header and _has_words_above_numbers(table.frame):
+
+        def is_data(cells: list[str]) -> bool:
+            return not (
+                any(map(names_smiles, cells)) or find_name(given_names, cells) or named_endpoints(cells)
+            )
+
+        table = _first_rows(path, names, is_data)
+        if not table.has_header and _starts_with_header(table.frame.iloc[:20, :50].fillna("")):
             table = _first_rows(path, names, lambda _: False)
         return cls(table, names)
 
@@ -107,18 +109,20 @@ def _first_rows(path: Path, names: tuple[str, ...], is_data: Callable[[list[str]
     level = logger.level
     logger.setLevel(logging.ERROR)
     try:
-        with closing(iter_table(path, SAMPLE_ROWS, text=list, header_names=names, is_data=is_data)) as parts:  # type: ignore[type-var]
-            return next(parts)
+        return next(iter_table(path, SAMPLE_ROWS, text=list, header_names=names, is_data=is_data))
     finally:
         logger.setLevel(level)
 
 
-def _has_words_above_numbers(frame: pd.DataFrame) -> bool:
-    if len(frame) < 2:
+def _starts_with_header(frame: pd.DataFrame) -> bool:
+    """Ask for evidence: losing a row is worse than reporting a header as an invalid molecule."""
+    if frame.empty:
         return False
-    shaped = frame.iloc[:20].fillna("").map(has_smiles_shape)
-    if shaped.iloc[0][shaped.iloc[1:].mean() > 0.5].all():
+    shaped = frame.map(has_smiles_shape)
+    if shaped.iloc[0][shaped.mean() > 0.5].any():
         return False
-    numeric = frame.iloc[:20, :50].apply(lambda cells: parse_numbers(cells.fillna("")).notna())
-    words = ~numeric.iloc[0] & ~is_gap(frame.iloc[0, :50])
-    return not numeric.iloc[0].any() and bool((words & numeric.iloc[1:].any()).any())
+    numeric = frame.apply(lambda cells: parse_numbers(cells).notna())
+    if numeric.iloc[0].any():
+        return bool(find_name(HEADER_NAMES, frame.iloc[0]))
+    words = re.findall("[a-z]+", " ".join(frame.iloc[0]).lower())
+    return bool(set(words) & set(HEADER_NAMES)) or bool((~is_gap(frame.iloc[0]) & numeric.any()).any())

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphpae.errors import InputError
+from graphpae.graph.edge_list import named_endpoints
 from graphpae.graph.table import clean_names
 from graphpae.io.molecules_columns import SAMPLE_ROWS, has_smiles_shape, names_smiles
 from graphpae.io.rows import TextFile, format_suffix
@@ -51,7 +52,7 @@ def _list_lines(file: TextFile) -> Iterator[tuple[int, str]]:
 def _open_list(file: TextFile, declared: bool) -> Records | None:
     head = [line for _, line in islice(_list_lines(file), SAMPLE_ROWS)]
     firsts = [line.split()[0] for line in head]
-    if not head or any(mark in firsts[-1] for mark in ',;"'):
+    if not head or any(mark in firsts[-1] for mark in ',;"') or named_endpoints(head[0].split()):
         return None
     has_header = names_smiles(firsts[0]) and not re.search("[,;]", firsts[0])
     if not has_header and any(names_smiles(word) for line in head[:30] for word in line.split()[:50]):
@@ -81,7 +82,8 @@ def _split(line: str, width: int) -> list[str]:
 
 
 def _sdf_blocks(file: TextFile) -> Iterator[tuple[int, str]]:
-    start, lines = 1, []
+    start = 1
+    lines: list[str] = []
     for number, line in enumerate(file.lines(), start=1):
         if line.startswith("$$$$"):
             yield start, "".join(lines)

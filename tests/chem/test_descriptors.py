@@ -1,0 +1,40 @@
+import random
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from graphpae.chem.descriptors import DESCRIPTOR_NAMES, count_fingerprints, descriptors
+from graphpae.errors import SettingError
+
+
+def test_benzene_has_three_environments_six_times_each_and_junk_has_none():
+    counts = count_fingerprints(["junk", "c1ccccc1"])
+    assert counts.shape == (2, 2048)
+    assert (counts.indptr.tolist(), counts.data.tolist()) == ([0, 0, 3], [6, 6, 6])
+
+
+def test_named_descriptors_come_in_order_and_junk_is_nan():
+    values = descriptors(["CCO", "junk"], names=["NumHDonors", "MolWt"])
+    np.testing.assert_allclose(values, [[1, 46.069], [np.nan, np.nan]])
+    assert np.isnan(descriptors(["C" * 501], names=["Ipc", "MolWt"])).tolist() == [[True, False]]
+    with pytest.raises(SettingError, match="Did you mean 'MolWt'"):
+        descriptors(["C"], names=["MolWgt"])
+
+
+def test_rare_chemistry_gives_gaps_and_no_noise(capfd):
+    values = descriptors(["[H][H]", "*", "[Na+].[Cl-]", "[Og]", "C" * 200])
+    assert values.shape == (5, len(DESCRIPTOR_NAMES))
+    assert np.isnan(values).any() and not np.isinf(values).any()
+    assert np.isfinite(values).mean(axis=1).min() > 0.7
+    assert capfd.readouterr().err == ""
+
+
+@settings(max_examples=4)
+@given(seed=st.integers(0, 2**32))
+def test_no_spelling_changes_a_fingerprint_or_a_descriptor(molecules, spell, seed):
+    chance = random.Random(seed)
+    spelled = [spell(smiles, chance) for smiles in molecules]
+    assert (count_fingerprints(molecules) != count_fingerprints(spelled)).nnz == 0
+    np.testing.assert_allclose(descriptors(molecules), descriptors(spelled), rtol=1e-9, atol=1e-9)
