@@ -37,7 +37,7 @@ SplitChoice = Annotated[
 ]
 Repeats = Annotated[
     int | None,
-    Option("--repeats", min=1, max=1000, help="How many splits; by default 5, or all of a set's own."),
+    Option("--repeats", min=1, max=1000, help="How many splits; by default all own, 3 scaffold or 5 random."),
 ]
 Seeds = Annotated[
     int, Option("--seeds", min=1, max=1000, help="How many trainings, each scored on every split.")

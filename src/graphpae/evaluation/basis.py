@@ -61,13 +61,11 @@ class Vectors:
         rows = np.concatenate([train, query])
         count = len(train)
         wide = count < self.values.shape[1]
-        if wide and scaling != "columns" and len(self.values) <= SHARED_KERNEL_ROWS:
-            kernel = self._kernel[np.ix_(rows, train)]
+        if wide and scaling == "common" and len(self.values) <= SHARED_KERNEL_ROWS:
+            kernel = self._kernel.take(train, axis=1).take(rows, axis=0)
             kernel -= kernel[:count].mean(axis=0)
             kernel -= kernel.mean(axis=1, keepdims=True)
-            if scaling == "common":
-                kernel /= max(np.trace(kernel) / count, 1e-30)
-            return _dual_basis(kernel)
+            return _dual_basis(kernel / max(np.trace(kernel) / count, 1e-30))
         mean, spread = self._moments(train)
         if scaling != "columns":
             spread = np.full_like(spread, np.linalg.norm(spread) if scaling == "common" else 1)
@@ -78,21 +76,20 @@ class Vectors:
         return Basis(energy, scaled[:count], axes, scaled[count:], axes)
 
     def unevenly_scaled(self, train: np.ndarray) -> bool:
-        """Say whether some columns dwarf others. A column that is small through being rare does not count."""
+        """Say whether some columns dwarf others, which makes a second factorisation worth its time."""
         sample = self.values[train[:: max(1, len(train) // 128)]]
-        spread = sample.std(axis=0, dtype=np.float64)
-        unusual = (sample != np.median(sample, axis=0)).mean(axis=0)
-        if not unusual.any():
-            return False
-        typical = np.quantile(spread[unusual > 0], 0.75, method="lower")
-        return bool(spread.max() > 50 * spread[unusual > 0.75].min(initial=typical))
+        spread = sample.std(axis=0, dtype=np.float64)[(sample != sample[0]).any(axis=0)]
+        # Among many columns some are always small, through being rare or last in a decomposition.
+        share = 0 if self.values.shape[1] < 256 else 0.75
+        return bool(len(spread) and spread.max() > 50 * np.quantile(spread, share, method="lower"))
 
     @cached_property
     def _kernel(self) -> np.ndarray:
-        # The shift cancels when a split centres the kernel; it only spares float32 a large offset.
-        shift = self.values[self.present].mean(axis=0)
-        shifted = self._scaled(np.arange(len(self.values)), shift, np.ones(1, np.float32))
-        shifted[~self.present] = 0
+        # Both steps cancel when a split centres and scales the kernel; they only keep float32 in range.
+        shifted = np.where(self.present[:, None], self.values, self.values[self.present.argmax()])
+        shifted -= shifted.mean(axis=0, dtype=np.float64).astype(shifted.dtype)
+        shifted /= max(shifted.max(), -shifted.min()) or 1
+        shifted = shifted.astype(np.float32, copy=False)
         return shifted @ shifted.T
 
     def _moments(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,9 +9,10 @@ import numpy as np
 import pandas as pd
 
 from graphpae.errors import InputError, suggest
+from graphpae.evaluation.joining import index_ids
 from graphpae.evaluation.subject import Subject
 from graphpae.features.encoder import LABEL_NAMES
-from graphpae.graph.ids import as_text, positions
+from graphpae.graph.ids import positions
 from graphpae.graph.network import Collection, Network
 from graphpae.graph.table import clean_names, find_name, name_key
 
@@ -68,7 +69,7 @@ def feature_columns(data: Any) -> list[str]:
     return [str(name) for frame in _frames(data) for name in frame.columns]
 
 
-def among(columns: Iterable[str], names: Sequence[str]) -> list[str]:
+def among(columns: Iterable[str], names: Iterable[str]) -> list[str]:
     """Pick the columns that are one of the names, however spelled, or a repeat of one such as `label.1`."""
     keys = set(map(name_key, names))
     return [one for one in columns if {name_key(one), name_key(re.sub(r"\.\d+$", "", str(one)))} & keys]
@@ -100,16 +101,13 @@ def _with_frame(subject: Subject, frame: pd.DataFrame) -> Subject:
 
 def _label_frame(labels: Any, subject: Subject) -> pd.DataFrame:
     """Line the values up with the items: by id where their index holds ids, else by position."""
-    labels = pd.Series(labels) if isinstance(labels, dict) else labels
+    labels = pd.Series(labels).rename_axis("id") if isinstance(labels, dict) else labels
     is_indexed = isinstance(labels, pd.Series | pd.DataFrame)
     frame = pd.DataFrame(labels if is_indexed or isinstance(labels, list) else np.asarray(labels))
     if isinstance(frame.columns, pd.RangeIndex):
         frame.columns = ["label"] if frame.shape[1] == 1 else [f"label_{n}" for n in frame.columns]
-    # An index of 0, 1, 2... that pandas made up names rows, not ids.
-    if is_indexed and subject.kind != "molecules" and not isinstance(frame.index, pd.RangeIndex):
-        found = positions(pd.Series(subject.ids, dtype="str"), as_text(frame.index.to_series()))
-        if (found >= 0).any():
-            frame = frame.reset_index(drop=True).reindex(found)
+    if is_indexed and subject.kind != "molecules" and (ids := index_ids(frame.index, subject)) is not None:
+        frame = frame.reset_index(drop=True).reindex(positions(pd.Series(subject.ids, dtype="str"), ids))
     if len(frame) != len(subject.ids):
         raise InputError(
             f"There are {len(frame):,} labels for {len(subject.ids):,} {subject.kind}. Give one each, "

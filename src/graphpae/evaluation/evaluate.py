@@ -20,6 +20,8 @@ from graphpae.evaluation.prepare import prepare
 from graphpae.evaluation.problem import Problem, pool
 from graphpae.evaluation.results import Evaluation, Row
 from graphpae.evaluation.subject import as_subject
+from graphpae.features.encoder import LABEL_NAMES
+from graphpae.graph.table import some
 
 Names = str | Sequence[str] | None
 
@@ -57,7 +59,7 @@ def evaluate(
         probe: "ridge", or "paper" for the published protocols.
         split: "own", "random", "scaffold", a column's name, a tuple of training, validation and test rows,
             or a list of such tuples. By default the set's own, else scaffold for molecules, else random.
-        repeats: How many splits; by default all of a set's own, and else 5.
+        repeats: How many splits; by default all of a set's own, 3 by scaffold or 5 at random.
         seeds: How many trainings, each scored on every split. Without training it stands for `repeats`.
         seed: Seeds the splits and the first training; by default the embedder's, or 0.
         ignore: More columns to keep out of the features, baselines included.
@@ -88,6 +90,8 @@ def evaluate(
         if task == "links":
             raise InputError("Edges cannot be hidden from ready vectors. Leave out --embeddings, to train.")
         vectors = join_vectors(embeddings, subject, notes)
+        if seen := among(feature_columns(subject.data), set(subject.labels) - set(LABEL_NAMES)):
+            notes.add(f"If {some(seen)} was a feature when the vectors were made, they score too well.")
     if model is not None:  # The baselines get the columns that the model gets, and no others.
         used = set(among(columns := feature_columns(subject.data), model.feature_columns_))
         ignored = _listed(ignore) + [name for name in columns if name not in used]

@@ -34,6 +34,6 @@ def forest(
             # One thread sums the trees in a fixed order, so that ties fall the same way in every run.
             predicted[:, model.classes_] = model.set_params(n_jobs=1).predict_proba(queries)
         else:
-            model = RandomForestRegressor(TREES, max_features=0.1, **shared).fit(inputs, truth)
+            model = RandomForestRegressor(TREES, max_features=1 / 3, **shared).fit(inputs, truth)
             predicted = model.set_params(n_jobs=1).predict(queries)[:, None]
         yield index, Candidate(predicted)

@@ -25,7 +25,7 @@ def join_vectors(embeddings: Any, subject: Subject, notes: Notes) -> np.ndarray:
         embeddings: A file, a DataFrame indexed by id, or a matrix with a row for each item, in order.
     """
     name = str(embeddings) if isinstance(embeddings, str | PathLike) else "The embeddings"
-    ids, vectors = _read(embeddings)
+    ids, vectors = _read(embeddings, subject)
     if vectors.ndim != 2 or not vectors.size:
         raise InputError(f"{name}: expected a row of numbers for each item, not shape {vectors.shape}.")
     if ids is None:
@@ -53,6 +53,20 @@ def join_vectors(embeddings: Any, subject: Subject, notes: Notes) -> np.ndarray:
     return np.where(found[:, None] >= 0, vectors[found], np.nan)
 
 
+def index_ids(index: pd.Index, subject: Subject) -> pd.Series | None:
+    """Give the ids that an index holds; None if it is only pandas' numbering of rows that are in order."""
+    ids = as_text(index.to_series()).reset_index(drop=True)
+    if index.name is not None or index.dtype.kind not in "iu" or len(index) != len(subject.ids):
+        return ids
+    found = positions(as_text(pd.Series(subject.ids)), ids)
+    if (found >= 0).all() and (np.diff(found) < 0).any():
+        raise InputError(
+            f"An index of numbers ({some(ids, 3)}) could hold ids or row numbers, and the two orders differ. "
+            "Pass .rename_axis('id') for ids, or .to_numpy() for rows in the order of the input."
+        )
+    return None
+
+
 def identities(molecules: np.ndarray) -> np.ndarray:
     """Number the molecules so that all spellings of one agree; -1 for an invalid one."""
     from rdkit import Chem
@@ -63,13 +77,13 @@ def identities(molecules: np.ndarray) -> np.ndarray:
     return pd.factorize(pd.Series(spellings, dtype="str"))[0]
 
 
-def _read(embeddings: Any) -> tuple[pd.Series | None, np.ndarray]:
+def _read(embeddings: Any, subject: Subject) -> tuple[pd.Series | None, np.ndarray]:
     if isinstance(embeddings, str | PathLike):
         from graphpae.io.vectors import read_vectors
 
         ids, vectors = read_vectors(Path(embeddings))
         return as_text(pd.Series(ids)), vectors
-    index = as_text(pd.Series(embeddings.index)) if isinstance(embeddings, pd.DataFrame) else None
+    index = index_ids(embeddings.index, subject) if isinstance(embeddings, pd.DataFrame) else None
     try:
         return index, np.asarray(
             embeddings.toarray() if sparse.issparse(embeddings) else embeddings, np.float32

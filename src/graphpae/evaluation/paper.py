@@ -23,7 +23,7 @@ def node_probe(
         yield from ridge(vectors, targets, train, query, metric)
         return
     basis = vectors.basis(train, query, "common")
-    strengths = STRENGTHS / 10
+    strengths = np.logspace(2, -5, 8)
     for index, target in enumerate(targets):
         _, logits = logistic_scores(basis, target.outputs(train), strengths)
         for column, strength in enumerate(strengths):

@@ -19,7 +19,7 @@ from graphpae.evaluation.problem import Problem
 from graphpae.evaluation.splits import REPEATS, choose_splits, random_split
 from graphpae.evaluation.subject import Subject
 from graphpae.evaluation.targets import Target
-from graphpae.graph.table import some
+from graphpae.graph.table import counted, some
 
 logger = logging.getLogger(__name__)
 TASKS = ("auto", "classification", "regression", "links", "clusters")
@@ -89,6 +89,8 @@ def prepare(
         grouped = _scorable(_by_metric(targets, metric or usual), splits, notes)
         protocol["sizes"] = {part: [len(getattr(one, part)) for one in splits] for part in Split._fields}
         logger.info("Split: %s. %s", how, _sizes(splits))
+        if (fewest := min(len(one.test) for one in splits)) < 20:
+            notes.add(f"With only {counted(fewest, 'test row')}, the scores say little.")
     return Problem(
         data, hidden, grouped, rows, splits, len(splits) or repeats or REPEATS, fitter, protocol, pairs
     )
@@ -118,7 +120,7 @@ def _usable_rows(
     numbers = identities(subject.data) if subject.kind == "molecules" else np.arange(len(subject.ids))
     usable = np.any([~np.isnan(target.values) for target in targets], axis=0)
     if len(invalid := np.flatnonzero(usable & (numbers < 0))):
-        lines = some(subject.table.line(row) for row in invalid)
+        lines = some(subject.table.line(row) for row in invalid.tolist())
         notes.add(f"{subject.table.name}: no valid molecule at {subject.table.unit} {lines}; left out.")
     usable &= numbers >= 0
     if present is not None:

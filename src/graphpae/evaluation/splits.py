@@ -17,6 +17,7 @@ from graphpae.io.numbers import is_gap
 Shares = tuple[float, float, float]
 SHARES = (0.6, 0.2, 0.2)
 REPEATS = 5
+SCAFFOLD_REPEATS = 3  # each split also costs three random forests
 _PARTS = {
     **dict.fromkeys(("train", "training"), 0),
     **dict.fromkeys(("validation", "valid", "val", "dev"), 1),
@@ -42,7 +43,7 @@ def choose_splits(
     if how == "scaffold":
         if subject.kind != "molecules":
             raise InputError(f"Scaffolds belong to molecules, not {subject.kind}. Pass --split random.")
-        if splits := scaffold_splits(subject.data, rows, range(seed, seed + (repeats or REPEATS))):
+        if splits := scaffold_splits(subject.data, rows, range(seed, seed + (repeats or SCAFFOLD_REPEATS))):
             return "by scaffold", splits
         if not is_default:
             raise InputError("The molecules have too few scaffolds to fill three parts. Pass --split random.")

@@ -106,7 +106,7 @@ def _read(path: Path, nodes: Any) -> Subject:
         return subject_of(collection, str(path), labels)
     if nodes is None and holds_molecules(path):
         return subject_of(read_molecules(path), str(path))
-    return subject_of(read_network(path, nodes and Path(nodes)), str(nodes or path))
+    return subject_of(read_network(path, Path(nodes) if nodes else None), str(nodes or path))
 
 
 def _kind(data: Any) -> str:

@@ -13,7 +13,7 @@ from graphpae.evaluation.targets import Target
 MAP_POINTS = 2000
 COLOURS = [colormaps["tab10"](index) for index in (0, 1, 2, 3, 4, 5, 6, 8, 9)]  # grey is kept for "others"
 OTHERS, UNLABELLED = (0.4, 0.4, 0.4, 1.0), (0.8, 0.8, 0.8, 1.0)
-Colour = tuple[float, ...]
+Colour = tuple[float, float, float, float]
 
 
 def as_png(figure: Figure) -> bytes:
@@ -52,23 +52,23 @@ def map_figure(vectors: np.ndarray, target: Target | None) -> tuple[Figure, list
     """
     rows = np.flatnonzero(np.isfinite(vectors).all(axis=1))
     rows = np.random.default_rng(0).permutation(rows)[:MAP_POINTS]
-    points = _two_dimensions(vectors[rows])
+    x, y = _two_dimensions(vectors[rows]).T
     values = target.values[rows] if target else np.zeros(len(rows))
     known = ~np.isnan(values)
     figure = Figure(figsize=(7, 5), layout="constrained")
     axes = figure.subplots()
     axes.set(xticks=[], yticks=[])
     size = 10 if len(rows) > 300 else 36
-    axes.scatter(*points[~known].T, s=size, color=UNLABELLED, linewidths=0)
+    axes.scatter(x[~known], y[~known], s=size, color=UNLABELLED, linewidths=0)
     legend: list[tuple[str, Colour]] = []
     if target and not target.classes:
-        figure.colorbar(axes.scatter(*points[known].T, s=size, c=values[known], linewidths=0))
+        figure.colorbar(axes.scatter(x[known], y[known], s=size, c=values[known], linewidths=0))
     else:
         codes = values[known].astype(int)
         commonest = np.argsort(-np.bincount(codes), kind="stable")[: min(len(COLOURS), len(set(codes)))]
         palette = dict(zip(sorted(commonest), COLOURS, strict=False))
         axes.scatter(
-            *points[known].T, s=size, color=[palette.get(code, OTHERS) for code in codes], linewidths=0
+            x[known], y[known], s=size, color=[palette.get(code, OTHERS) for code in codes], linewidths=0
         )
         legend = [(target.classes[code], colour) for code, colour in palette.items()] if target else []
         legend += [("other classes", OTHERS)] if len(set(codes)) > len(palette) else []
