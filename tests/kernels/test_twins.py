@@ -52,7 +52,9 @@ def assert_twins(name, *args):
 @dtypes
 def test_aggregate(rows, sources, heads, width, dtype):
     edges = random_edges(rows, sources)
-    assert_twins("aggregate", leaf(len(edges), heads), leaf(sources, heads * width, dtype=dtype), edges, dtype)
+    assert_twins(
+        "aggregate", leaf(len(edges), heads), leaf(sources, heads * width, dtype=dtype), edges, dtype
+    )
 
 
 @shapes
@@ -74,7 +76,9 @@ def test_edge_softmax(rows, sources, heads, width, scale):
 @dtypes
 def test_gated_mean(rows, sources, heads, width, dtype):
     edges = random_edges(rows, sources)
-    assert_twins("gated_mean", leaf(len(edges), width, dtype=dtype, scale=3), leaf(sources, width, dtype=dtype), edges)
+    assert_twins(
+        "gated_mean", leaf(len(edges), width, dtype=dtype, scale=3), leaf(sources, width, dtype=dtype), edges
+    )
 
 
 @shapes
@@ -110,15 +114,21 @@ def test_interpolate_up_to_both_ends(rows, sources, heads, width):
 
 @shapes
 def test_normed_readout(rows, sources, heads, width):
-    assert_twins("normed_readout", leaf(rows * 5, heads), leaf(heads, width + 9), leaf(width + 9), leaf(width + 9))
+    assert_twins(
+        "normed_readout", leaf(rows * 5, heads), leaf(heads, width + 9), leaf(width + 9), leaf(width + 9)
+    )
 
 
 @shapes
 def test_moved_distances_are_those_between_moved_positions(rows, sources, heads, width):
     edges, positions, offsets = random_edges(rows, rows), torch.randn(rows, width), torch.randn(rows, width)
-    before, after = ((at[edges.targets] - at[edges.sources]).norm(dim=1) for at in (positions, positions + offsets))
+    before, after = (
+        (at[edges.targets] - at[edges.sources]).norm(dim=1) for at in (positions, positions + offsets)
+    )
     assert_twins("moved_distances", before, positions, offsets, edges)
-    torch.testing.assert_close(ops.moved_distances(before, positions, offsets, edges), after, rtol=1e-4, atol=1e-4)
+    torch.testing.assert_close(
+        ops.moved_distances(before, positions, offsets, edges), after, rtol=1e-4, atol=1e-4
+    )
 
 
 def test_the_thread_pool_serves_where_openmp_cannot_be_borrowed(monkeypatch):

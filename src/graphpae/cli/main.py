@@ -9,6 +9,7 @@ import typer
 
 from graphpae.cli.datasets import datasets
 from graphpae.cli.embed import embed
+from graphpae.cli.evaluate import evaluate
 from graphpae.errors import GraphPAEError
 
 app = typer.Typer(
@@ -18,7 +19,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (embed, datasets):
+for command in (embed, evaluate, datasets):
     app.command()(command)
 
 
