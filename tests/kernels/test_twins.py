@@ -12,7 +12,7 @@ from graphpae.kernels.edges import Edges
 from graphpae.kernels.reference import Activation
 
 # rows, sources, heads, columns a head; the last is large enough to run on several threads
-SHAPES = [(1, 1, 1, 1), (7, 5, 3, 5), (9, 9, 2, 64), (300, 211, 4, 75)]
+SHAPES = [(1, 1, 1, 1), (7, 5, 3, 5), (6, 8, 1, 4), (9, 9, 2, 64), (300, 211, 4, 75)]
 DTYPES = [torch.float32, torch.bfloat16]
 shapes = pytest.mark.parametrize(("rows", "sources", "heads", "width"), SHAPES)
 dtypes = pytest.mark.parametrize("dtype", DTYPES)

@@ -67,7 +67,8 @@ def _backward(
             if len(starts):
                 slope *= load(pool, 0, starts[row] + column)
             store(out, row, column, slope)
-            store(of_bias, 2 * part, column, load(of_bias, 2 * part, column) + slope)
+            if len(of_bias):
+                store(of_bias, 2 * part, column, load(of_bias, 2 * part, column) + slope)
 
 
 class Activate(torch.autograd.Function):
@@ -84,8 +85,7 @@ class Activate(torch.autograd.Function):
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
         states, bias = ctx.saved_tensors
         out, parts = torch.empty_like(states), parts_for(states.numel())
-        of_bias = torch.zeros(
-            2 * parts, states.shape[1]
-        )  # spare rows keep threads off each other's cache lines
+        # Spare rows keep the threads off each other's cache lines.
+        of_bias = torch.zeros(2 * parts * ctx.needs_input_grad[1], states.shape[1])
         launch(_backward, parts, states, bias, *ctx.settings, gradient.contiguous(), out, of_bias)
         return out, of_bias.sum(0) if ctx.needs_input_grad[1] else None, None, None

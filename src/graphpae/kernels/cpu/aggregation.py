@@ -6,11 +6,11 @@ Each thread owns whole output rows, so sums need no atomics and do not depend on
 from typing import Any
 
 import torch
-from numpy import ndarray
+from numpy import ndarray, uint64
 from torch import Tensor
 
 from graphpae.kernels.cpu.lanes import LANES, load, store, total, zeros
-from graphpae.kernels.cpu.launch import kernel, launch, parts_for, share_by_edges
+from graphpae.kernels.cpu.launch import kernel, launch, parts_for, share, share_by_edges
 from graphpae.kernels.edges import Edges
 
 
@@ -23,8 +23,9 @@ def _gather(
         for head in range(heads):
             for column in range(0, values.shape[1], LANES):
                 sums = zeros(values)
-                for edge in range(indptr[row], indptr[row + 1]):
-                    sums += weights[edge, head] * load(values, sources[edge] * heads + head, column)
+                # Unsigned, so that Numba does not test each index for being negative.
+                for edge in range(uint64(indptr[row]), uint64(indptr[row + 1])):
+                    sums += weights[edge, uint64(head)] * load(values, sources[edge] * heads + head, column)
                 store(out, row * heads + head, column, sums)
 
 
@@ -63,6 +64,19 @@ def _add_ends(
                 )
 
 
+@kernel
+def _pick(part: int, parts: int, order: ndarray, values: ndarray, out: ndarray) -> None:
+    for row in share(part, parts, len(order)):
+        for column in range(values.shape[1]):
+            out[row, column] = values[order[row], column]
+
+
+def _reordered(values: Tensor, order: Tensor) -> Tensor:
+    out = torch.empty_like(values)
+    launch(_pick, parts_for(values.numel()), order, values, out)
+    return out
+
+
 def _by_head(states: Tensor, heads: int) -> Tensor:
     return states.view(len(states) * heads, states.shape[1] // heads)
 
@@ -98,7 +112,7 @@ class Aggregate(torch.autograd.Function):
             launch(_dots, parts_for(len(edges) * values.shape[1]), edges.indptr, edges.sources, *operands)
         if ctx.needs_input_grad[1]:
             flipped, order = edges.reversed
-            weights = weights.index_select(0, order)
+            weights = _reordered(weights, order)
             of_values = _weighted_sums(flipped.indptr, flipped.sources, weights, gradient, values.dtype)
         return of_weights, of_values, None, None
 

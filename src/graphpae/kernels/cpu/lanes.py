@@ -14,6 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 64
+_FEW = 4
 _I32 = ir.IntType(32)
 
 
@@ -60,19 +61,41 @@ def _call(builder: Any, name: str, vector: Any, result: Any, *args: Any, fast: b
     return builder.call(function, args, fastmath=("reassoc",) if fast else ())
 
 
-def _locate(context: Any, builder: Any, signature: Any, args: Any) -> tuple[Any, Any, Any, Any]:
-    """Return the vector type stored, its address, whether all lanes lie in the row, and which do."""
+def _access(context: Any, builder: Any, signature: Any, args: Any, emit: Any) -> None:
+    """Call `emit(address, vector type, mask)` in a branch for each way a row can end.
+
+    The mask is None where all lanes lie in the row. A few columns, such as attention heads, get a short
+    vector: a long one would straddle the next rows and stall on the stores to them.
+    """
     array = context.make_array(signature.args[0])(context, builder, args[0])
     row, column = (context.cast(builder, args[k], signature.args[k], types.intp) for k in (1, 2))
-    width = builder.extract_value(array.shape, 1)
-    stored = _vector(context.get_data_type(signature.args[0].dtype))
-    address = builder.gep(array.data, [builder.add(builder.mul(row, width), column)])
+    width, element = builder.extract_value(array.shape, 1), context.get_data_type(signature.args[0].dtype)
+    start = builder.gep(array.data, [builder.add(builder.mul(row, width), column)])
     left = builder.trunc(builder.sub(width, column), _I32)
-    inside = builder.icmp_signed(
-        "<", ir.Constant(_vector(_I32), list(range(LANES))), _broadcast(builder, left)
-    )
-    whole = builder.icmp_signed(">=", left, _I32(LANES))
-    return stored, builder.bitcast(address, stored.as_pointer()), whole, inside
+
+    def branch(count: int, masked: bool) -> None:
+        stored = ir.VectorType(element, count)
+        inside = builder.icmp_signed("<", _places(range(LANES)), _broadcast(builder, left))
+        emit(builder.bitcast(start, stored.as_pointer()), stored, _first(builder, inside, count) if masked else None)
+
+    with builder.if_else(builder.icmp_signed(">=", left, _I32(LANES)), likely=True) as (whole, partial):
+        with whole:
+            branch(LANES, masked=False)
+        with partial, builder.if_else(builder.icmp_signed("==", left, _I32(_FEW))) as (few, many):
+            with few:
+                branch(_FEW, masked=False)
+            with many:
+                branch(LANES, masked=True)
+
+
+def _places(places: Any) -> Any:
+    return ir.Constant(ir.VectorType(_I32, len(places)), list(places))
+
+
+def _first(builder: Any, vector: Any, count: int) -> Any:
+    """Cut a vector to `count` lanes, or fill it up with zeros."""
+    places = [min(place, vector.type.count) for place in range(count)]
+    return builder.shuffle_vector(vector, ir.Constant(vector.type, None), _places(places))
 
 
 @intrinsic
@@ -80,14 +103,17 @@ def load(typing: Any, array: Any, row: Any, column: Any) -> Any:
     """Read array[row, column : column + LANES], with zeros past the row's end."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        stored, address, whole, inside = _locate(context, builder, signature, args)
-        slot = cgutils.alloca_once(builder, stored)
-        with builder.if_else(whole, likely=True) as (all_lanes, some_lanes):
-            with all_lanes:
-                builder.store(builder.load(address, typ=stored, align=1), slot)
-            with some_lanes:
-                masked = (address, _I32(1), inside, ir.Constant(stored, None))
-                builder.store(_call(builder, "llvm.masked.load.{}.p0", stored, stored, *masked), slot)
+        slot = cgutils.alloca_once(builder, _vector(context.get_data_type(array.dtype)))
+
+        def read(address: Any, stored: Any, mask: Any) -> None:
+            if mask is None:
+                value = builder.load(address, typ=stored, align=1)
+            else:
+                masked = (address, _I32(1), mask, ir.Constant(stored, None))
+                value = _call(builder, "llvm.masked.load.{}.p0", stored, stored, *masked)
+            builder.store(_first(builder, value, LANES), slot)
+
+        _access(context, builder, signature, args, read)
         value = builder.load(slot)
         if array.dtype == types.uint16:
             bits = builder.shl(builder.zext(value, _vector(_I32)), _each(16))
@@ -102,17 +128,18 @@ def store(typing: Any, array: Any, row: Any, column: Any, lanes: Any) -> Any:
     """Write array[row, column : column + LANES], up to the row's end."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        stored, address, whole, inside = _locate(context, builder, signature, args)
         value = args[3]
         if array.dtype == types.uint16:
             rounded = builder.add(builder.bitcast(value, _vector(_I32)), _each(0x8000))
-            value = builder.trunc(builder.lshr(rounded, _each(16)), stored)
-        with builder.if_else(whole, likely=True) as (all_lanes, some_lanes):
-            with all_lanes:
-                builder.store(value, address, align=1)
-            with some_lanes:
-                masked = (value, address, _I32(1), inside)
-                _call(builder, "llvm.masked.store.{}.p0", stored, ir.VoidType(), *masked)
+            value = builder.trunc(builder.lshr(rounded, _each(16)), _vector(ir.IntType(16)))
+
+        def write(address: Any, stored: Any, mask: Any) -> None:
+            if mask is None:
+                builder.store(_first(builder, value, stored.count), address, align=1)
+            else:
+                _call(builder, "llvm.masked.store.{}.p0", stored, ir.VoidType(), value, address, _I32(1), mask)
+
+        _access(context, builder, signature, args, write)
         return context.get_dummy_value()
 
     return types.none(array, row, column, lanes), generate
