@@ -10,6 +10,7 @@ import typer
 from graphpae.cli.datasets import datasets
 from graphpae.cli.embed import embed
 from graphpae.cli.evaluate import evaluate
+from graphpae.cli.reproduce import reproduce
 from graphpae.errors import GraphPAEError
 
 app = typer.Typer(
@@ -19,7 +20,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (embed, evaluate, datasets):
+for command in (embed, evaluate, reproduce, datasets):
     app.command()(command)
 
 

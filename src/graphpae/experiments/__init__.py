@@ -1,0 +1,1 @@
+"""Runs of many trainings: the paper's tables, and the search for settings."""
