@@ -30,26 +30,42 @@ def descriptors(items: Iterable[Any], workers: int = 1, names: Sequence[str] | N
     A value that is not finite or cannot be computed is NaN, and so is an invalid item's row.
     Some values, such as Ipc's, are too large for float32.
     """
-    names = DESCRIPTOR_NAMES if names is None else tuple(names)
+    return describe(items, workers, DESCRIPTOR_NAMES if names is None else names)[0]
+
+
+def describe(items: Iterable[Any], workers: int, names: Sequence[str]) -> tuple[np.ndarray, sparse.csr_array]:
+    """Return `descriptors` and `count_fingerprints` together, from one parse."""
     for name in names:
         if name not in _FUNCTIONS:
             raise SettingError(f"RDKit has no descriptor {name!r}. {suggest(name, _FUNCTIONS)}")
-    return np.vstack(map_chunks(partial(_descriptors, names), items, workers, chunk_size=100))
+    values, counts = zip(
+        *map_chunks(partial(_describe, tuple(names)), items, workers, chunk_size=100), strict=True
+    )
+    return np.vstack(values), sparse.vstack(counts, format="csr")
+
+
+def _describe(names: Sequence[str], items: list[Any]) -> tuple[np.ndarray, sparse.csr_array]:
+    molecules = list(parse_each(items))
+    return _descriptors(names, molecules), _count_fingerprints(molecules)
 
 
 def _fingerprints(items: list[Any]) -> sparse.csr_array:
+    return _count_fingerprints(list(parse_each(items)))
+
+
+def _count_fingerprints(molecules: list[Any]) -> sparse.csr_array:
     generator = rdFingerprintGenerator.GetMorganGenerator(radius=2, fpSize=FINGERPRINT_WIDTH)
-    counts = np.zeros((len(items), FINGERPRINT_WIDTH), np.float32)
-    for row, molecule in zip(counts, parse_each(items), strict=True):
+    counts = np.zeros((len(molecules), FINGERPRINT_WIDTH), np.float32)
+    for row, molecule in zip(counts, molecules, strict=True):
         if not isinstance(molecule, str):
             row[:] = generator.GetCountFingerprintAsNumPy(molecule)
     return sparse.csr_array(counts)
 
 
-def _descriptors(names: Sequence[str], items: list[Any]) -> np.ndarray:
-    values = np.full((len(items), len(names)), np.nan)
+def _descriptors(names: Sequence[str], molecules: list[Any]) -> np.ndarray:
+    values = np.full((len(molecules), len(names)), np.nan)
     with rdBase.BlockLogs(), np.errstate(all="ignore"):
-        for row, parsed in zip(values, parse_each(items), strict=True):
+        for row, parsed in zip(values, molecules, strict=True):
             if not isinstance(parsed, str):
                 # Some descriptors bin sums whose rounding depends on the order of the atoms.
                 molecule = respell(parsed)

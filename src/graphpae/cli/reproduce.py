@@ -13,10 +13,16 @@ log = logging.getLogger(__name__)
 
 def reproduce(
     experiment: Annotated[str, Argument(metavar="nodes|molecules|ablation|sweeps")],
-    output: Annotated[Path, Option("-o", "--output", help="A folder; finished runs in it are kept.")] = Path("results"),
+    output: Annotated[Path, Option("-o", "--output", help="A folder; finished runs in it are kept.")] = Path(
+        "results"
+    ),
     dataset: Annotated[list[str] | None, Option(help="Only these data sets.")] = None,
-    seeds: Annotated[int | None, Option(min=1, help="Trainings a cell; by default 1 for nodes, 3 for molecules.")] = None,
-    epoch_share: Annotated[float, Option(min=0, max=10, help="Train for this share of each preset's epochs.")] = 1.0,
+    seeds: Annotated[
+        int | None, Option(min=1, help="Trainings a cell; by default 1 for nodes, 3 for molecules.")
+    ] = None,
+    epoch_share: Annotated[
+        float, Option(min=0, max=10, help="Train for this share of each preset's epochs.")
+    ] = 1.0,
     repeats: Annotated[int | None, Option(min=1, help="Score only this many of a graph's splits.")] = None,
     threads: options.Threads = None,
     device: options.Device = "auto",
@@ -39,8 +45,15 @@ def reproduce(
             published = {"row": "published", "mean": PUBLISHED[cell.dataset]}
             rows.append({"dataset": cell.dataset, "metric": rows[-1]["metric"], **published})
     scores = pd.DataFrame(rows)
-    for suffix, text in (("csv", scores.to_csv(index=False, lineterminator="\n")), ("md", as_markdown(scores))):
+    for suffix, text in (
+        ("csv", scores.to_csv(index=False, lineterminator="\n")),
+        ("md", as_markdown(scores)),
+    ):
         with written_whole(output / f"{experiment}.{suffix}") as draft:
             draft.write_text(text, encoding="utf-8")
     print(as_markdown(scores), end="")
-    log.info("The table is in %s, and each run's settings are in %s.", output / f"{experiment}.csv", output / "runs")
+    log.info(
+        "The table is in %s, and each run's settings are in %s.",
+        output / f"{experiment}.csv",
+        output / "runs",
+    )

@@ -1,5 +1,6 @@
 """All settings but a method's own. Their plain values are the published node model's."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal, Self
@@ -9,6 +10,7 @@ from graphpae.config.section import (
     POSITIVE,
     RATE,
     SWITCH,
+    Rule,
     Section,
     between,
     one_of,
@@ -17,6 +19,22 @@ from graphpae.config.section import (
 from graphpae.errors import SettingError, suggest
 
 Kind = Literal["nodes", "molecules", "graphs"]
+PARTS = (
+    "encoder",
+    "context",
+    "features",
+    "hops",
+    "neighbours",
+    "twins",
+    "degrees",
+    "descriptors",
+    "nearness",
+)
+_PARTS: Rule = (
+    f"some of {', '.join(PARTS)}, joined by commas",
+    lambda text: {*re.findall(r"[^, ]+", text)} <= {*PARTS},
+)
+_COUNTS: Rule = ("text such as '20,10,5'", lambda text: bool(re.fullmatch(r"([1-9]\d{0,3}(, ?|$))*", text)))
 
 
 @dataclass(frozen=True)
@@ -63,7 +81,10 @@ class TrainConfig(Section):
     lr: float = setting(1e-3, POSITIVE, "Adam's learning rate.")
     weight_decay: float = setting(0.0, NOT_NEGATIVE, "Adam's L2 penalty.")
     schedule: str = setting("cosine", one_of("cosine", "constant"), "Whether the rate decays to 0.")
-    batch_size: int = setting(32, POSITIVE, "Graphs or molecules in a step.")
+    batch_size: int = setting(32, POSITIVE, "Graphs, molecules or sampled seed nodes in a step.")
+    fanout: str = setting("", _COUNTS, "Neighbours sampled at each hop; empty trains on the whole graph.")
+    epoch_steps: int = setting(0, NOT_NEGATIVE, "End an epoch after this many batches; 0 takes them all.")
+    sample: int = setting(0, NOT_NEGATIVE, "Learn from at most this many molecules; 0 takes them all.")
     precision: str = setting(
         "auto",
         one_of("auto", "float32", "bfloat16"),
@@ -75,7 +96,14 @@ class TrainConfig(Section):
 @dataclass(frozen=True)
 class ReadoutConfig(Section):
     section = "readout"
-    pooling: str = setting("mean", one_of("mean", "sum", "max"), "How node states become a graph's vector.")
+    blend: bool = setting(
+        False, SWITCH, "Blend all layers with views that bypass the encoder, or take the last layer."
+    )
+    dimensions: int = setting(1024, between(1, 4096), "The most columns of a blended vector.")
+    without: str = setting("", _PARTS, "Parts to leave out of the blend.")
+    pooling: str = setting(
+        "mean", one_of("mean", "sum", "max"), "How the last layer's states become a graph's vector."
+    )
 
 
 @dataclass(frozen=True)

@@ -100,7 +100,7 @@ class Embedder(BaseEstimator):
         return embedder
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        return np.array([f"dim_{index}" for index in range(self._fitted().config.encoder.width)], object)
+        return np.array([f"dim_{index}" for index in range(self._fitted().width)], object)
 
     @property
     def config_(self) -> Config:

@@ -1,20 +1,22 @@
 """Vectors for the graphs of a collection."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
-import torch
 from sklearn.base import TransformerMixin
 
 from graphpae.estimators.base import Embedder
 from graphpae.estimators.nodes import names
-from graphpae.estimators.stages import Prepared, embed, fit_model, prepare
+from graphpae.estimators.stages import embed, fit_model
 from graphpae.features.encoder import FeatureEncoder
 from graphpae.graph.collect import as_collection
 from graphpae.graph.graph import Graph
 from graphpae.graph.network import Collection
 from graphpae.graph.table import find_name
+from graphpae.views.graphs import GraphViews
+from graphpae.views.look import Look
 
 
 class GraphEmbedder(TransformerMixin, Embedder):
@@ -47,42 +49,44 @@ class GraphEmbedder(TransformerMixin, Embedder):
 
     def fit(self, graphs: Any, y: Any = None) -> Self:
         """Train without labels; `y` is there for pipelines and is not used."""
-        with self._running() as device:
-            self._fit(as_collection(graphs), device)
+        self.fit_transform(graphs)
         return self
 
     def fit_transform(self, graphs: Any, y: Any = None) -> np.ndarray:
         with self._running() as device:
-            prepared = self._fit(as_collection(graphs), device)
-            return embed(self.model_, prepared)
+            config, collection = self.resolved_config(), as_collection(graphs)
+            columns, views = self._fit_columns(collection), GraphViews() if config.readout.blend else None
+            model, vectors = fit_model(
+                self.kind, _look(collection, columns, views), views, config, device, self.verbose
+            )
+            self.model_ = replace(model, columns=columns)
+            return vectors
 
     def transform(self, graphs: Any) -> np.ndarray:
         """Return float32 [graphs, D]."""
         model = self._fitted()
         with self._running() as device:
-            return embed(model, prepare(_graph(as_collection(graphs), model.columns), model.config, device))
+            return embed(model, _look(as_collection(graphs), model.columns, model.views), device)
 
-    def _fit(self, collection: Collection, device: torch.device) -> Prepared:
-        config, ignored = self.resolved_config(), names(self.ignore)
+    def _fit_columns(self, collection: Collection) -> dict[str, FeatureEncoder]:
+        ignored = names(self.ignore)
         of_nodes, of_edges = collection.network.attributes, collection.edge_attributes
         on_edges = [name for name in ignored if _has_column(of_edges, name)]
         on_nodes = [name for name in ignored if name not in on_edges or _has_column(of_nodes, name)]
         columns = {"node": FeatureEncoder.fit(of_nodes, on_nodes)}
         if of_edges is not None:
             columns["edge"] = FeatureEncoder.fit(of_edges, on_edges)
-        prepared = prepare(_graph(collection, columns), config, device)
-        self.model_ = fit_model(self.kind, prepared, config, self.verbose)
-        self.model_.columns = columns
-        return prepared
+        return columns
 
 
 def _has_column(attributes: Any, name: str) -> bool:
     return find_name([name], map(str, getattr(attributes, "columns", ()))) is not None
 
 
-def _graph(collection: Collection, columns: dict[str, FeatureEncoder]) -> Graph:
+def _look(collection: Collection, columns: dict[str, FeatureEncoder], views: GraphViews | None) -> Look:
     network, edge_features = collection.network, None
     if "edge" in columns and columns["edge"].recipes:
         edge_features = columns["edge"].transform(collection.edge_attributes, network.adjacency.nnz)
     features = columns["node"].transform(network.attributes, len(network.ids))
-    return Graph(network.adjacency, features, collection.offsets, edge_features)
+    graph = Graph(network.adjacency, features, collection.offsets, edge_features)
+    return views.look(graph) if views else Look(graph)

@@ -1,6 +1,7 @@
 """Vectors for molecules."""
 
 import logging
+from itertools import compress
 from typing import Any, Self
 
 import numpy as np
@@ -8,14 +9,17 @@ import pandas as pd
 import torch
 from sklearn.base import TransformerMixin
 
-from graphpae.chem.graphs import Featurised, featurise
+from graphpae.chem.graphs import featurise
 from graphpae.errors import InputError
 from graphpae.estimators.base import Embedder
-from graphpae.estimators.stages import Prepared, embed, fit_model, prepare
+from graphpae.estimators.stages import embed, fit_model
 from graphpae.graph.table import find_name, some
+from graphpae.views.look import Look
+from graphpae.views.molecules import Described, MoleculeViews
 
 log = logging.getLogger(__name__)
-CHUNK = 10_000  # molecules held as graphs at once, when embedding
+Rows = tuple[np.ndarray, dict[int, str]]
+_CHUNK = 10_000  # molecules held as graphs at once, when embedding
 
 
 class MoleculeEmbedder(TransformerMixin, Embedder):
@@ -41,37 +45,50 @@ class MoleculeEmbedder(TransformerMixin, Embedder):
         """Return float32 [molecules, D]."""
         return _reported(*self.embed_rows(molecules))
 
-    def embed_rows(self, molecules: Any, fit: bool = False) -> tuple[np.ndarray, dict[int, str]]:
+    def embed_rows(self, molecules: Any, fit: bool = False) -> Rows:
         """Return the vectors, and the reason for each invalid row by its index. With `fit`, train first."""
         items = _items(molecules)
         with self._running() as device:
-            if fit:
-                featurised, prepared = self._fit(items, device)
-                return self._rows(featurised, prepared), featurised.problems
-            vectors, problems = np.empty((len(items), len(self.get_feature_names_out())), np.float32), {}
-            for start in range(0, len(items), CHUNK):
-                featurised = featurise(items[start : start + CHUNK], torch.get_num_threads())
-                vectors[start : start + CHUNK] = self._rows(
-                    featurised, prepare(featurised.graph, self.config_, device)
-                )
-                problems |= {start + index: reason for index, reason in featurised.problems.items()}
+            if fit and (rows := self._fit(items, device)):
+                return rows
+            model = self._fitted()
+            vectors, problems = np.full((len(items), model.width), np.nan, np.float32), {}
+            for start in range(0, len(items), _CHUNK):
+                chunk = items[start : start + _CHUNK]
+                found = featurise(chunk, torch.get_num_threads())
+                problems |= {start + index: reason for index, reason in found.problems.items()}
+                if found.valid.any():
+                    look = Look(found.graph)
+                    if model.views:
+                        look = model.views.look(
+                            found.graph, Described.of([*compress(chunk, found.valid)], model.views.names)
+                        )
+                    vectors[start + np.flatnonzero(found.valid)] = embed(model, look, device)
             return vectors, problems
 
-    def _fit(self, items: list[Any], device: torch.device) -> tuple[Featurised, Prepared]:
-        config = self.resolved_config()
-        featurised = featurise(items, torch.get_num_threads())
-        if not featurised.valid.any():
-            reason = f" The first: {featurised.problems[0]}" if items else ""
+    def _fit(self, items: list[Any], device: torch.device) -> Rows | None:
+        """Train. Returns the rows too, unless it learnt from only a sample of them."""
+        config, count = self.resolved_config(), len(items)
+        if 0 < config.train.sample < count:
+            log.info(f"Learning from a sample of {config.train.sample:,} of the {count:,} rows.")
+            chosen = np.random.default_rng(config.train.seed).choice(
+                count, config.train.sample, replace=False
+            )
+            items = [items[index] for index in np.sort(chosen)]
+        found, views = featurise(items, torch.get_num_threads()), None
+        if not found.valid.any():
+            reason = f" The first: {found.problems[0]}." if items else ""
             raise InputError(f"There is no valid molecule to learn from.{reason}")
-        prepared = prepare(featurised.graph, config, device)
-        self.model_ = fit_model(self.kind, prepared, config, self.verbose)
-        return featurised, prepared
-
-    def _rows(self, featurised: Featurised, prepared: Prepared) -> np.ndarray:
-        vectors = np.full((len(featurised.valid), len(self.get_feature_names_out())), np.nan, np.float32)
-        if featurised.valid.any():
-            vectors[featurised.valid] = embed(self.model_, prepared)
-        return vectors
+        look = Look(found.graph)
+        if config.readout.blend:
+            views = MoleculeViews.fit(described := Described.of([*compress(items, found.valid)]))
+            look = views.look(found.graph, described, for_training=True)
+        self.model_, valid_vectors = fit_model(self.kind, look, views, config, device, self.verbose)
+        if len(items) < count:
+            return None
+        vectors = np.full((count, self.model_.width), np.nan, np.float32)
+        vectors[found.valid] = valid_vectors
+        return vectors, found.problems
 
 
 def _items(molecules: Any) -> list[Any]:

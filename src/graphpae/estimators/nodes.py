@@ -2,22 +2,26 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-import torch
 
-from graphpae.errors import InputError
+from graphpae.errors import InputError, SettingError
 from graphpae.estimators.base import Embedder
-from graphpae.estimators.stages import Prepared, embed, fit_model, prepare
+from graphpae.estimators.memory import check_memory
+from graphpae.estimators.stages import embed, fit_model
 from graphpae.features.encoder import FeatureEncoder
 from graphpae.graph.convert import as_network
+from graphpae.graph.direction import is_directed
 from graphpae.graph.edges import symmetrise
-from graphpae.graph.graph import Graph
+from graphpae.graph.graph import Graph, Matrix
 from graphpae.graph.network import Network
 from graphpae.io.network import read_network
+from graphpae.views.look import Look
+from graphpae.views.nodes import NodeViews
 
 
 def names(*groups: str | Sequence[str] | None) -> list[str]:
@@ -68,22 +72,32 @@ class NodeEmbedder(Embedder):
 
     def fit(self, graph: Any, y: Any = None, *, nodes: Any = None) -> Self:
         """Train without labels; `y` is there for pipelines and is not used."""
-        with self._running() as device:
-            self._fit(_network(graph, nodes, y), device)
+        self.fit_transform(graph, y, nodes=nodes)
         return self
 
     def fit_transform(self, graph: Any, y: Any = None, *, nodes: Any = None) -> np.ndarray:
         with self._running() as device:
-            prepared = self._fit(_network(graph, nodes, y), device)
-            return embed(self.model_, prepared)
+            config, network = self.resolved_config(), _network(graph, nodes, y)
+            columns, views = FeatureEncoder.fit(network.attributes, names(self.label, self.ignore)), None
+            features = columns.transform(network.attributes, len(network.ids))
+            check_memory(network.adjacency, features, config)
+            if config.readout.blend:
+                views = NodeViews.fit(network, features, self._is_directed(network))
+            elif self.directed:
+                raise SettingError("This preset takes every graph as undirected. Leave out one of the two.")
+            look = _look(network, features, views)
+            model, vectors = fit_model(self.kind, look, views, config, device, self.verbose)
+            self.model_, self.ids_ = replace(model, columns={"node": columns}), network.ids
+            return vectors
 
     def transform(self, graph: Any, nodes: Any = None) -> np.ndarray:
         """Embed this, a grown or another graph in the fitted space: float32 [N, D]."""
         model = self._fitted()
         with self._running() as device:
-            return embed(
-                model, prepare(_graph(_network(graph, nodes), model.columns["node"]), model.config, device)
-            )
+            network = _network(graph, nodes)
+            features = model.columns["node"].transform(network.attributes, len(network.ids))
+            check_memory(network.adjacency, features, model.config)
+            return embed(model, _look(network, features, model.views), device)
 
     def transform_frame(self, graph: Any, nodes: Any = None) -> pd.DataFrame:
         """As `transform`, indexed by the nodes' ids as text."""
@@ -92,13 +106,9 @@ class NodeEmbedder(Embedder):
             self.transform(network), pd.Index(network.ids, name="id"), self.get_feature_names_out()
         )
 
-    def _fit(self, network: Network, device: torch.device) -> Prepared:
-        config = self.resolved_config()
-        columns = FeatureEncoder.fit(network.attributes, names(self.label, self.ignore))
-        prepared = prepare(_graph(network, columns), config, device)
-        self.model_ = fit_model(self.kind, prepared, config, self.verbose)
-        self.model_.columns, self.ids_ = {"node": columns}, network.ids
-        return prepared
+    def _is_directed(self, network: Network) -> bool:
+        said = network.directed if self.directed is None else self.directed
+        return is_directed(network.adjacency) if said is None else said
 
 
 def _network(graph: Any, nodes: Any, y: Any = None) -> Network:
@@ -113,5 +123,5 @@ def _network(graph: Any, nodes: Any, y: Any = None) -> Network:
     return as_network(graph, nodes)
 
 
-def _graph(network: Network, columns: FeatureEncoder) -> Graph:
-    return Graph(symmetrise(network.adjacency), columns.transform(network.attributes, len(network.ids)))
+def _look(network: Network, features: Matrix, views: NodeViews | None) -> Look:
+    return views.look(network, features) if views else Look(Graph(symmetrise(network.adjacency), features))

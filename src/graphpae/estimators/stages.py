@@ -1,79 +1,128 @@
 """From a graph of numbers to a trained method, and on to vectors."""
 
 import logging
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import torch
+import torch.nn.functional as F
 
-from graphpae.config.settings import Config, Kind
-from graphpae.errors import TrainingError
+from graphpae.config.settings import Config, Kind, ReadoutConfig
+from graphpae.errors import SettingError, TrainingError
 from graphpae.estimators.model import Model, level_of
 from graphpae.features.structure import degree_features, scale_rows
-from graphpae.graph.graph import Graph
+from graphpae.graph.graph import Graph, dense
 from graphpae.loaders.collection import CollectionLoader
-from graphpae.loaders.whole import WholeLoader, whole_batch
+from graphpae.loaders.sampled import SampledLoader
+from graphpae.loaders.whole import WholeLoader
+from graphpae.methods.base import Method
 from graphpae.methods.build import ENCODERS, build_method
 from graphpae.nn.encoder import Shape
 from graphpae.nn.rows import pool
 from graphpae.nn.step import Step
 from graphpae.spectral.cache import cached_positions
-from graphpae.spectral.positions import Positions, compute_positions
+from graphpae.spectral.positions import compute_positions
 from graphpae.training.loop import train
 from graphpae.training.progress import with_progress
+from graphpae.views.look import Look
+from graphpae.views.projection import Blocks, Projection
 
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Prepared:
-    graph: Graph
-    positions: Positions
-    loader: WholeLoader | CollectionLoader
-
-
-def prepare(graph: Graph, config: Config, device: torch.device) -> Prepared:
+def make_loader(graph: Graph, config: Config, device: torch.device) -> WholeLoader:
     """Scale the features, or make some from degrees, and compute positions."""
     features = graph.features if graph.features.shape[1] else degree_features(graph.adjacency)
     graph = replace(graph, features=scale_rows(features, config.features.scaling))
-    self_loops = ENCODERS[config.encoder.kind].self_loops
-    if graph.offsets is None:
-        positions = cached_positions(graph.adjacency, config.positions)
-        return Prepared(graph, positions, WholeLoader(whole_batch(graph, positions, self_loops, device)))
-    positions = compute_positions(graph.adjacency, config.positions)
-    return Prepared(
-        graph, positions, CollectionLoader(graph, positions, self_loops, device, config.train.batch_size)
+    positions = (cached_positions if graph.offsets is None else compute_positions)(
+        graph.adjacency, config.positions
     )
+    shared = (graph, positions, ENCODERS[config.encoder.kind].self_loops, device)
+    if graph.offsets is not None:
+        return CollectionLoader(*shared, config.train.batch_size)
+    if fanout := tuple(map(int, config.train.fanout.replace(",", " ").split())):
+        return SampledLoader(*shared, config.train.batch_size, fanout)
+    return WholeLoader(*shared)
 
 
-def fit_model(kind: Kind, prepared: Prepared, config: Config, verbose: bool) -> Model:
-    graph = prepared.graph
-    width, edge_width = (
-        graph.features.shape[1],
-        0 if graph.edge_features is None else graph.edge_features.shape[1],
+def new_method(kind: Kind, loader: WholeLoader, config: Config) -> Method:
+    graph = loader.graph
+    features, edge_features, context = (
+        0 if columns is None else columns.shape[1]
+        for columns in (graph.features, graph.edge_features, graph.context)
     )
-    shape = Shape(width, edge_width, config.positions.count, graph.maskable or width)
-    method = build_method(config, shape, level_of(kind)).to(prepared.loader.device)
-    history: dict[str, list[float]] = {}
+    shape = Shape(
+        features, edge_features, config.positions.count, graph.maskable or features, context, level_of(kind)
+    )
+    return build_method(config, shape).to(loader.device)
+
+
+def fit_model(
+    kind: Kind, look: Look, views: Any, config: Config, device: torch.device, verbose: bool
+) -> tuple[Model, np.ndarray]:
+    """Train, and with `views` fit the blend. Also returns the vectors of what it was fitted on."""
+    loader = make_loader(look.graph, config, device)
+    model = Model(
+        kind, config, new_method(kind, loader, config), views=views, eigenvalues=loader.positions.eigenvalues
+    )
     for losses in with_progress(
-        train(method, prepared.loader, config.train), config.train.epochs, "Epochs", verbose
+        train(model.method, loader, config.train), config.train.epochs, "Epochs", verbose
     ):
         for name, loss in losses.items():
-            history.setdefault(name, []).append(loss)
-    return Model(kind, config, method, history=history, eigenvalues=prepared.positions.eigenvalues)
+            model.history.setdefault(name, []).append(loss)
+    blocks = {**look.blocks, **_learnt_blocks(model, loader)}
+    if views is not None:
+        model.projection = _fit_blend(blocks, views.weigh(look), config.readout)
+    return model, _vectors(model, blocks)
+
+
+def embed(model: Model, look: Look, device: torch.device) -> np.ndarray:
+    return _vectors(
+        model, {**look.blocks, **_learnt_blocks(model, make_loader(look.graph, model.config, device))}
+    )
 
 
 @torch.no_grad()
-def embed(model: Model, prepared: Prepared) -> np.ndarray:
+def _learnt_blocks(model: Model, loader: WholeLoader) -> dict[str, np.ndarray]:
     """Always in float32, where a row does not depend on the rows computed with it."""
-    method = model.method.to(prepared.loader.device).eval()
-    parts = []
-    for batch in prepared.loader.in_order():
-        states = method.embed(batch, Step())[-1]
-        parts.append(
-            states if model.kind == "nodes" else pool(states, batch.graph_sizes, model.config.readout.pooling)
-        )
-    vectors = torch.cat(parts).cpu().numpy()
-    if not np.isfinite(vectors).all():
+    method, readout = model.method.to(loader.device).eval(), model.config.readout
+    parts = defaultdict(list)
+    for batch in loader.in_order():
+        for name, states in list(method.embed(batch, Step()).items())[0 if readout.blend else -1 :]:
+            if model.kind == "nodes":
+                parts[name].append(F.normalize(states) if readout.blend else states)
+                continue
+            for how in ("sum", "mean") if readout.blend else (readout.pooling,):
+                parts[f"{name}/{how}"].append(pool(states, batch.graph_sizes, how))
+    blocks = {name: torch.cat(own).cpu().numpy() for name, own in parts.items()}
+    if not all(np.isfinite(block).all() for block in blocks.values()):
         raise TrainingError("Some vectors are not finite. Train again with a lower 'train.lr'.")
-    return vectors
+    return blocks
+
+
+def _fit_blend(blocks: Blocks, weights: dict[str, float], config: ReadoutConfig) -> Projection:
+    """A block without a weight of its own shares that of its part, the start of its name."""
+    part_of = {name: name.partition("/")[0] for name in blocks}
+    sizes, left_out = Counter(part_of.values()), config.without.replace(",", " ").split()
+    own = {
+        name: weights.get(name, weights.get(part, 0) / sizes[part])
+        for name, part in part_of.items()
+        if part not in left_out and blocks[name].shape[1]
+    }
+    if not (total := sum(own.values())):
+        raise SettingError("'readout.without' leaves nothing to blend. Name fewer parts.")
+    shares = Counter[str]()
+    for name, weight in own.items():
+        shares[part_of[name]] += weight / total
+    log.info(
+        "The vectors blend %s.",
+        ", ".join(f"{part} {share:.0%}" for part, share in shares.most_common() if share),
+    )
+    rows = next(iter(blocks.values())).shape[0]
+    return Projection.fit(blocks, own, min(config.dimensions, max(2 * rows, 64)), mixed=True)
+
+
+def _vectors(model: Model, blocks: Blocks) -> np.ndarray:
+    return model.projection.apply(blocks) if model.projection else dense(next(iter(blocks.values())))

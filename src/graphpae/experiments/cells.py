@@ -59,7 +59,12 @@ class Runner:
         embedder = estimator(cell.preset, settings=cell.settings, seed=seed, device=self.device)
         epochs = embedder.resolved_config().train.epochs
         embedder.set_params(epochs=max(round(epochs * self.epoch_share), min(epochs, 1)))
-        asked: dict[str, Any] = {"dataset": cell.dataset, "probe": self.probe, "repeats": self.repeats, "version": version("graphpae")}
+        asked: dict[str, Any] = {
+            "dataset": cell.dataset,
+            "probe": self.probe,
+            "repeats": self.repeats,
+            "version": version("graphpae"),
+        }
         asked["settings"] = embedder.resolved_config().as_dict()
         digest = hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()[:12]
         path = self.folder / "runs" / f"{cell.dataset}-{digest}.json"
@@ -71,11 +76,21 @@ class Runner:
             vectors = embedder.fit_transform(problem.data)
             seconds, row = time.monotonic() - started, problem.score(vectors)[0]
         if cell.keeps_vectors and seed == 0:
-            write_vectors(self.folder / f"{cell.dataset}.npz", [(pd.DataFrame({"id": problem.data.ids}), vectors)])
-        result = {"metric": row.metric, "test": row.scores, "validation": row.validation, "seconds": seconds, **asked}
+            write_vectors(
+                self.folder / f"{cell.dataset}.npz", [(pd.DataFrame({"id": problem.data.ids}), vectors)]
+            )
+        result = {
+            "metric": row.metric,
+            "test": row.scores,
+            "validation": row.validation,
+            "seconds": seconds,
+            **asked,
+        }
         with written_whole(path) as draft:
             draft.write_text(json.dumps(result, indent=1), encoding="utf-8")
-        log.info("%s, %s, seed %d: %s %.4f in %.0f s.", cell.dataset, cell.row, seed, row.metric, row.mean, seconds)
+        log.info(
+            "%s, %s, seed %d: %s %.4f in %.0f s.", cell.dataset, cell.row, seed, row.metric, row.mean, seconds
+        )
         return result
 
     def summarise(self, cell: Cell, seeds: int) -> dict[str, Any]:

@@ -40,7 +40,9 @@ def cells_of(experiment: str, datasets: Sequence[str] = ()) -> Iterator[Cell]:
         if experiment == "ablation":
             yield from (Cell(row, name, preset, settings) for row, settings in ABLATIONS.items())
         elif experiment == "sweeps":
-            yield from (Cell(f"alpha {x:g}", name, preset, {"method.position_loss_weight": x}) for x in _ALPHAS)
+            yield from (
+                Cell(f"alpha {x:g}", name, preset, {"method.position_loss_weight": x}) for x in _ALPHAS
+            )
             yield from (Cell(f"K {x}", name, preset, {"positions.count": x}) for x in _COUNTS[entry.kind])
         else:
             yield Cell("untrained", name, preset, {"train.epochs": 0})

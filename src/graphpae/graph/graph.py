@@ -18,6 +18,7 @@ class Graph:
         offsets: In a collection, graph g owns the nodes from offsets[g] up to offsets[g + 1].
         edge_features: Float32, one row for each stored entry of the adjacency, in its order.
         maskable: Masking hides only this many leading feature columns; None hides them all.
+        context: A further target for training: float32, a row for each node or, in a collection, each graph.
     """
 
     adjacency: sparse.csr_array
@@ -25,6 +26,7 @@ class Graph:
     offsets: np.ndarray | None = None
     edge_features: Matrix | None = None
     maskable: int | None = None
+    context: np.ndarray | None = None
 
     @property
     def node_count(self) -> int:

@@ -27,6 +27,7 @@ def take_graphs(collection: Graph, chosen: np.ndarray) -> tuple[Graph, np.ndarra
         adjacency=sparse.csr_array((adjacency.data[entries], indices, indptr), (len(nodes), len(nodes))),
         features=collection.features[nodes],
         offsets=offsets,
+        context=None if collection.context is None else collection.context[chosen],
         edge_features=None if collection.edge_features is None else collection.edge_features[entries],
     )
     return taken, nodes, entries

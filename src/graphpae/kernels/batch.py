@@ -20,6 +20,7 @@ class Batch:
         graph_sizes: The nodes in each graph, [G].
         edge_features: [E, any].
         maskable: Masking hides only this many leading feature columns; None hides them all.
+        context: A further target for training, [N, C] or, for a collection, [G, C].
     """
 
     edges: Edges
@@ -29,6 +30,7 @@ class Batch:
     graph_sizes: Tensor
     edge_features: Tensor | None = None
     maskable: int | None = None
+    context: Tensor | None = None
 
     @property
     def node_count(self) -> int:

@@ -71,6 +71,10 @@ class SparseRows:
     entries: Edges
     values: Tensor
 
+    def transposed(self) -> "SparseRows":
+        entries, order = self.entries.reversed
+        return SparseRows(entries, self.values[order])
+
     def dense_rows(self, rows: Tensor) -> Tensor:
         entries, kept = self.entries.into(rows)
         dense = self.values.new_zeros(len(rows), entries.source_count)

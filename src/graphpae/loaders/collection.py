@@ -5,23 +5,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import torch
 
-from graphpae.graph.graph import Graph, dense
+from graphpae.graph.graph import dense
 from graphpae.graph.slicing import take_graphs
 from graphpae.kernels.batch import Batch
-from graphpae.loaders.whole import whole_batch
-from graphpae.spectral.positions import Positions
+from graphpae.loaders.whole import WholeLoader
 
 _INFERENCE_NODES = 2048  # keeps a batch's states in the CPU's cache
 
 
 @dataclass(frozen=True)
-class CollectionLoader:
-    graph: Graph
-    positions: Positions
-    self_loops: bool
-    device: torch.device
+class CollectionLoader(WholeLoader):
     batch_size: int
 
     @property
@@ -42,9 +36,4 @@ class CollectionLoader:
 
     def batch(self, chosen: np.ndarray) -> Batch:
         graph, nodes, entries = take_graphs(self.graph, chosen)
-        positions = replace(
-            self.positions, vectors=self.positions.vectors[nodes], distances=self.positions.distances[entries]
-        )
-        return whole_batch(
-            replace(graph, features=dense(graph.features)), positions, self.self_loops, self.device
-        )
+        return self._batch_of(replace(graph, features=dense(graph.features)), nodes, entries)

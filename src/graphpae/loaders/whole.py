@@ -1,6 +1,8 @@
 """A whole graph as one batch."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -29,6 +31,7 @@ def whole_batch(graph: Graph, positions: Positions, self_loops: bool, device: to
         features=as_tensor(graph.features, device),
         graph_sizes=torch.from_numpy(np.diff(offsets).astype(np.int64)).to(device),
         maskable=graph.maskable,
+        context=None if graph.context is None else torch.from_numpy(graph.context).to(device),
     )
     if graph.edge_features is None or self_loops:
         return batch
@@ -37,17 +40,28 @@ def whole_batch(graph: Graph, positions: Positions, self_loops: bool, device: to
 
 @dataclass(frozen=True)
 class WholeLoader:
-    batch: Batch
+    """One batch an epoch. Other loaders cut parts from the same graph."""
 
-    @property
-    def device(self) -> torch.device:
-        return self.batch.distances.device
+    graph: Graph
+    positions: Positions
+    self_loops: bool
+    device: torch.device
 
     def __len__(self) -> int:
         return 1
 
-    def shuffled(self, rng: np.random.Generator) -> list[Batch]:
-        return [self.batch]
+    def shuffled(self, rng: np.random.Generator) -> Iterable[Batch]:
+        return [self._whole]
 
-    def in_order(self) -> list[Batch]:
-        return [self.batch]
+    def in_order(self) -> Iterable[Batch]:
+        return [self._whole]
+
+    @cached_property
+    def _whole(self) -> Batch:
+        return whole_batch(self.graph, self.positions, self.self_loops, self.device)
+
+    def _batch_of(self, part: Graph, nodes: np.ndarray, entries: np.ndarray) -> Batch:
+        """Make a batch of a part of the graph, given the places that its nodes and edges had."""
+        own = self.positions
+        positions = replace(own, vectors=own.vectors[nodes], distances=own.distances[entries])
+        return whole_batch(part, positions, self.self_loops, self.device)

@@ -34,9 +34,9 @@ class Method(nn.Module):
         """Return weighted loss terms; the trainer logs and sums them."""
         raise NotImplementedError
 
-    def embed(self, batch: Batch, step: Step) -> list[Tensor]:
-        """Return the node states of each layer."""
-        return self.encoder(batch, step)
+    def embed(self, batch: Batch, step: Step) -> dict[str, Tensor]:
+        """Return node states by name. The last is the embedding; the default recipes blend them all."""
+        return {f"encoder/{index}": states for index, states in enumerate(self.encoder(batch, step), start=1)}
 
 
 M = TypeVar("M", bound=type[Method])

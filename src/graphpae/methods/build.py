@@ -11,9 +11,9 @@ from graphpae.nn.gated import GatedEncoder
 ENCODERS = {"attention": AttentionEncoder, "gated": GatedEncoder}
 
 
-def build_method(config: Config, shape: Shape, level: str) -> Method:
+def build_method(config: Config, shape: Shape) -> Method:
     """The weights depend on the seed alone, and the caller's random state is left as it was."""
-    method, settings = find_method(config.method, level)
+    method, settings = find_method(config.method, shape.level)
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.train.seed)
         return method(ENCODERS[config.encoder.kind](config.encoder, shape), settings)

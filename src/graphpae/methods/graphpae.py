@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor
+from torch import Tensor, nn
 
-from graphpae.config.section import NOT_NEGATIVE, POSITIVE, SHARE, setting
+from graphpae.config.section import NOT_NEGATIVE, POSITIVE, RATE, SHARE, setting
 from graphpae.kernels.batch import Batch
 from graphpae.methods.base import Method, MethodConfig, register
 from graphpae.nn.corruptions import mask_nodes, offset_positions
 from graphpae.nn.decoder import Decoder
 from graphpae.nn.encoder import Encoder
 from graphpae.nn.losses import scaled_cosine_error
-from graphpae.nn.rows import take
+from graphpae.nn.rows import pool, take
 from graphpae.nn.step import Step
 
 
@@ -24,11 +24,18 @@ class GraphPAEConfig(MethodConfig):
     noise: float = setting(0.01, NOT_NEGATIVE, "The largest offset of a corrupted position's coordinate.")
     position_loss_weight: float = setting(0.01, NOT_NEGATIVE, "Alpha; at 0 positions are not rebuilt.")
     gamma: float = setting(2.0, POSITIVE, "The power of the cosine error.")
+    context_loss_weight: float = setting(0.0, NOT_NEGATIVE, "Of predicting the context; the paper has none.")
+    context_dropout: float = setting(0.5, RATE, "Dropout on the features that predict a node's context.")
 
 
 @register("graphpae")
 class GraphPAE(Method):
-    """Hide some nodes' features and move their positions, then rebuild both."""
+    """Hide some nodes' features and move their positions, then rebuild both.
+
+    The default recipes add a context to predict. A node's is its neighbourhood's features, predicted
+    from its own by a path that bypasses aggregation: what it learns is the part of the features that
+    the graph cares about. A molecule's is its descriptors and fingerprint, predicted from pooled states.
+    """
 
     Config = GraphPAEConfig
 
@@ -40,21 +47,44 @@ class GraphPAE(Method):
             self.position_decoder = Decoder(encoder.edge_width, 128, 1)
         else:
             self.position_decoder = Decoder(width, 128, encoder.shape.positions)
+        shape, self.context_head = encoder.shape, None
+        if config.context_loss_weight and shape.context:
+            inputs = shape.features if shape.level == "node" else width * encoder.config.layers
+            self.context_head = nn.Linear(inputs, shape.context, bias=False)
 
     def forward(self, batch: Batch, step: Step) -> dict[str, Tensor]:
         config = self.config
         mask = mask_nodes(batch, config.mask_ratio, config.replace_ratio, step.rng)
         moved = offset_positions(batch, mask.rows, config.noise, step.rng)
         # Without a position loss there is no second pass, so the first takes both corruptions.
-        states = self.encoder(batch if config.position_loss_weight else moved, step, mask, mask.rows)[-1]
+        seen = batch if config.position_loss_weight else moved
+        pools = self.context_head is not None and self.encoder.shape.level == "graph"
+        layers = self.encoder(seen, step, mask, None if pools else mask.rows)
+        rebuilt = self.feature_decoder(take(layers[-1], mask.rows if pools else None), step)
         hidden_features = batch.feature_rows(mask.rows)[:, : batch.maskable]
-        losses = {
-            "feature": scaled_cosine_error(self.feature_decoder(states, step), hidden_features, config.gamma)
-        }
+        losses = {"feature": scaled_cosine_error(rebuilt, hidden_features, config.gamma)}
+        if batch.context is not None and self.context_head is not None:
+            if pools:
+                pooled = torch.cat([pool(states, batch.graph_sizes, "sum") for states in layers], dim=1)
+                # Sums over the root of the size keep a molecule's size in view, at a steady scale.
+                predicted = self.context_head(pooled / (4 * batch.graph_sizes[:, None].sqrt()))
+                error = (predicted - batch.context).square().sum(1).mean()
+            else:
+                error = scaled_cosine_error(self._own_path(batch, step), batch.context, 1)
+            losses["context"] = config.context_loss_weight * error
         if config.position_loss_weight:
             loss = self._distance_loss if self.encoder.dual_path else self._eigenvector_loss
             losses["position"] = config.position_loss_weight * loss(batch, moved, mask.rows, step)
         return losses
+
+    def embed(self, batch: Batch, step: Step) -> dict[str, Tensor]:
+        has_own_path = self.context_head is not None and self.encoder.shape.level == "node"
+        return ({"context": self._own_path(batch, step)} if has_own_path else {}) | super().embed(batch, step)
+
+    def _own_path(self, batch: Batch, step: Step) -> Tensor:
+        assert self.context_head is not None and isinstance(batch.features, Tensor)
+        features = step.activate(step.cast(batch.features), dropout=self.config.context_dropout)
+        return step.linear(features, self.context_head.weight)
 
     def _distance_loss(self, clean: Batch, moved: Batch, masked: Tensor, step: Step) -> Tensor:
         """Huber loss over edges that leave a masked node: a link counts once for each masked end."""

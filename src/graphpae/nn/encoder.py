@@ -20,6 +20,8 @@ class Shape:
     edge_features: int
     positions: int
     maskable: int
+    context: int = 0
+    level: str = "node"
 
 
 class Encoder(nn.Module):

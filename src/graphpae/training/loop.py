@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Protocol
 
 import numpy as np
@@ -30,14 +31,15 @@ def train(method: Method, loader: Loader, config: TrainConfig) -> Iterator[dict[
         return
     device, dtype = loader.device, choose_dtype(config.precision, loader.device)
     optimiser = torch.optim.Adam(method.parameters(), config.lr, weight_decay=config.weight_decay, fused=True)
+    steps = min(len(loader), config.epoch_steps or len(loader))
     method.train()
     with reusing_memory():
         for epoch in range(config.epochs):
             shuffler = np.random.default_rng([config.seed, epoch])
             rng = torch.Generator(device).manual_seed(int(shuffler.integers(2**62)))
             sums: dict[str, torch.Tensor] = {}
-            for index, batch in enumerate(loader.shuffled(shuffler)):
-                progress = (epoch + index / len(loader)) / config.epochs
+            for index, batch in enumerate(islice(loader.shuffled(shuffler), steps)):
+                progress = (epoch + index / steps) / config.epochs
                 decay = (1 + math.cos(math.pi * progress)) / 2 if config.schedule == "cosine" else 1
                 optimiser.param_groups[0]["lr"] = config.lr * decay
                 with torch.enable_grad():
@@ -46,7 +48,7 @@ def train(method: Method, loader: Loader, config: TrainConfig) -> Iterator[dict[
                 optimiser.step()
                 optimiser.zero_grad()
                 sums = {name: loss.detach() + sums.get(name, 0) for name, loss in losses.items()}
-            means = {name: float(total) / len(loader) for name, total in sums.items()}
+            means = {name: float(total) / steps for name, total in sums.items()}
             if not math.isfinite(sum(means.values())):
                 raise TrainingError(
                     f"The loss diverged in epoch {epoch + 1}. Lower 'train.lr' from {config.lr:g}."

@@ -76,7 +76,11 @@ def _access(context: Any, builder: Any, signature: Any, args: Any, emit: Any) ->
     def branch(count: int, masked: bool) -> None:
         stored = ir.VectorType(element, count)
         inside = builder.icmp_signed("<", _places(range(LANES)), _broadcast(builder, left))
-        emit(builder.bitcast(start, stored.as_pointer()), stored, _first(builder, inside, count) if masked else None)
+        emit(
+            builder.bitcast(start, stored.as_pointer()),
+            stored,
+            _first(builder, inside, count) if masked else None,
+        )
 
     with builder.if_else(builder.icmp_signed(">=", left, _I32(LANES)), likely=True) as (whole, partial):
         with whole:
@@ -137,7 +141,9 @@ def store(typing: Any, array: Any, row: Any, column: Any, lanes: Any) -> Any:
             if mask is None:
                 builder.store(_first(builder, value, stored.count), address, align=1)
             else:
-                _call(builder, "llvm.masked.store.{}.p0", stored, ir.VoidType(), value, address, _I32(1), mask)
+                _call(
+                    builder, "llvm.masked.store.{}.p0", stored, ir.VoidType(), value, address, _I32(1), mask
+                )
 
         _access(context, builder, signature, args, write)
         return context.get_dummy_value()

@@ -1,0 +1,1 @@
+"""What the default recipes see beside the encoder, and how they blend it all into one vector."""

@@ -1,0 +1,110 @@
+"""Blending blocks of columns into the few directions in which they vary most."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from scipy import sparse
+from torch import Tensor
+
+from graphpae.graph.graph import Matrix
+from graphpae.kernels import ops
+from graphpae.kernels.edges import SparseRows, as_tensor
+
+Blocks = Mapping[str, Matrix]
+_ROUNDS = 3
+_FITTED_ROWS = 50_000
+
+
+def product(matrix: Matrix, dense: np.ndarray) -> np.ndarray:
+    """Multiply on all cores, in float32."""
+    return _times(as_tensor(matrix), torch.from_numpy(np.require(dense, np.float32, "CW"))).numpy()
+
+
+def _times(matrix: Tensor | SparseRows, dense: Tensor) -> Tensor:
+    if isinstance(matrix, SparseRows):
+        return ops.aggregate(matrix.values, dense, matrix.entries, torch.float32)
+    return matrix @ dense
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A linear map from blocks to vectors. The fitted rows get mean 0 and mean squared length about 1.
+
+    Attributes:
+        scales: Brings each block's variance to its share of the whole.
+        axes: Each block's rows of an orthonormal basis, [its columns, D]. Float16, to halve a saved model.
+    """
+
+    scales: dict[str, float]
+    axes: dict[str, np.ndarray]
+    shift: np.ndarray
+
+    @classmethod
+    def fit(
+        cls, blocks: Blocks, weights: Mapping[str, float], width: int, mixed: bool = False
+    ) -> "Projection":
+        """Find the leading subspace by block iteration.
+
+        Where the rows span fewer than `width` directions, random ones make up the rest, so that later
+        rows are still told apart.
+
+        Args:
+            weights: Each block's share of the variance; blocks without one are left out.
+            mixed: Rotate the result, so that its columns are alike in size and standardising them
+                does not undo the weights. Otherwise the strongest come first.
+        """
+        names = [name for name, block in blocks.items() if weights.get(name, 0) > 0 and block.shape[1]]
+        count = blocks[names[0]].shape[0]
+        rows = np.sort(np.random.default_rng(0).permutation(count)[:_FITTED_ROWS])
+        sample = [blocks[name][rows] if count > _FITTED_ROWS else blocks[name] for name in names]
+        means = [np.asarray(block.mean(axis=0, dtype=np.float64)) for block in sample]
+        total = sum(weights[name] for name in names)
+        scales = [
+            (weights[name] / total / _variance(*own)) ** 0.5
+            for name, *own in zip(names, sample, means, strict=True)
+        ]
+        basis = _leading_axes(sample, means, scales, width)
+        if mixed:
+            basis = basis @ torch.linalg.qr(_random(basis.shape[1], basis.shape[1])).Q
+        axes = [part.half().contiguous().numpy() for part in basis.split([len(mean) for mean in means])]
+        shift = sum(scale * mean @ own for scale, mean, own in zip(scales, means, axes, strict=True))
+        return cls(
+            dict(zip(names, scales, strict=True)), dict(zip(names, axes, strict=True)), np.float32(shift)
+        )
+
+    @property
+    def width(self) -> int:
+        return len(self.shift)
+
+    def apply(self, blocks: Blocks) -> np.ndarray:
+        vectors = np.tile(-self.shift, (next(iter(blocks.values())).shape[0], 1))
+        for name, axes in self.axes.items():
+            vectors += product(blocks[name], torch.tensor(axes).float().mul_(self.scales[name]).numpy())
+        return vectors
+
+
+def _variance(block: Matrix, mean: np.ndarray) -> float:
+    """Sum the columns' variances. A constant block is measured by its size: its rounding is no signal."""
+    squares = (
+        np.square(block.data if sparse.issparse(block) else block).sum(dtype=np.float64) / block.shape[0]
+    )
+    return float(max(squares - mean @ mean, 1e-2 * squares)) or 1.0
+
+
+def _random(rows: int, columns: int) -> Tensor:
+    return torch.randn(rows, columns, generator=torch.Generator().manual_seed(0))
+
+
+def _leading_axes(blocks: list[Matrix], means: list[np.ndarray], scales: list[float], width: int) -> Tensor:
+    forward = [as_tensor(block * np.float32(scale)) for block, scale in zip(blocks, scales, strict=True)]
+    backward = [own.T if isinstance(own, Tensor) else own.transposed() for own in forward]
+    sizes = [len(mean) for mean in means]
+    basis = torch.linalg.qr(_random(sum(sizes), min(width, sum(sizes)))).Q
+    for _ in range(_ROUNDS):
+        scores = sum(map(_times, forward, basis.split(sizes)), torch.tensor(0.0))
+        scores -= scores.mean(0)
+        pulled = torch.cat([_times(block, scores) for block in backward]) / len(scores)
+        basis = torch.linalg.qr(pulled.add_(basis, alpha=1e-6)).Q
+    return basis
