@@ -105,9 +105,10 @@ def _learnt_blocks(model: Model, loader: WholeLoader) -> dict[str, np.ndarray]:
 def _fit_blend(blocks: Blocks, weights: dict[str, float], config: ReadoutConfig) -> Projection:
     """A block without a weight of its own shares that of its part, the start of its name."""
     part_of = {name: name.partition("/")[0] for name in blocks}
-    sizes, left_out = Counter(part_of.values()), config.without.replace(",", " ").split()
+    sizes = Counter(part for name, part in part_of.items() if name not in weights)
+    left_out = config.without.replace(",", " ").split()
     own = {
-        name: weights.get(name, weights.get(part, 0) / sizes[part])
+        name: weights[name] if name in weights else weights.get(part, 0) / sizes[part]
         for name, part in part_of.items()
         if part not in left_out and blocks[name].shape[1]
     }

@@ -8,16 +8,20 @@ from graphpae.graph.graph import Matrix
 _OCTAVES = np.arange(0, 16, 0.5, dtype=np.float32)
 
 
-def degree_features(adjacency: sparse.csr_array) -> np.ndarray:
-    """Softly bin each node's log degree, and the mean of its neighbours': [N, 64].
+def soft_bins(counts: np.ndarray) -> np.ndarray:
+    """Spread each count over neighbouring half-octaves: [N, 32].
 
-    The bins are fixed, so a node's features mean the same in any graph.
+    The bins are fixed, so they mean the same in any graph.
     """
+    levels = np.log2(1 + counts, dtype=np.float32).clip(max=_OCTAVES[-1])
+    return np.maximum(1 - np.abs(levels[:, None] - _OCTAVES), 0)
+
+
+def degree_features(adjacency: sparse.csr_array) -> np.ndarray:
+    """Bin each node's degree, and the geometric mean of its neighbours': [N, 64]."""
     degrees = np.diff(adjacency.indptr)
-    own = np.log2(1 + degrees, dtype=np.float32)
-    around = ((adjacency.astype(bool) @ own.astype(float)) / np.maximum(degrees, 1)).astype(np.float32)
-    gaps = np.abs(np.hstack([level.clip(max=_OCTAVES[-1])[:, None] - _OCTAVES for level in (own, around)]))
-    return np.maximum(1 - gaps, 0)
+    around = np.expm1((adjacency.astype(bool) @ np.log1p(degrees)) / np.maximum(degrees, 1))
+    return np.hstack([soft_bins(degrees), soft_bins(around)])
 
 
 def scale_rows(matrix: Matrix, how: str) -> Matrix:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphpae.features.structure import degree_features, scale_rows
+from graphpae.features.structure import degree_features, scale_rows, soft_bins
 from graphpae.graph.edges import symmetrise
 from graphpae.graph.graph import Graph, Matrix, dense
 from graphpae.graph.network import Network
@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 _CODE_WIDTH = 256  # of the encoder's input
 _HOP_WIDTH = 128
+_LEADING = 64
+_FEW_COLUMNS = 32
 _BAG_COLUMNS = 100  # from here on, mostly-zero features are a bag of words
 _WITNESSES = 256
 
@@ -57,7 +59,7 @@ class NodeViews:
         views = cls(bag, scales.astype(np.float32), neighbours, witnesses)
         blocks = views._direct_blocks(links, features, pd.Index(network.ids))
         inputs = (
-            {"features": 1.0}
+            {"features/all": 1.0}
             if features.shape[1]
             else {name: 1.0 if "neighbours" in name else 0.1 for name in blocks}
         )
@@ -74,30 +76,39 @@ class NodeViews:
                 one_hop if way == "all" else product(scale_rows(own, "sum"), code[:, :_HOP_WIDTH])
             )
         blocks["hops/two"] = product(walk, one_hop)
+        blocks["hops/three"] = product(walk, dense(blocks["hops/two"]))
+        if self.bag:
+            blocks["features/leading"] = code[:, :_LEADING]
+            blocks["features/count"] = soft_bins((features != 0).sum(axis=1))  # which rows of length 1 hide
+        elif features.shape[1] <= _FEW_COLUMNS:
+            blocks["hops/most"] = _largest_around(both_ways, dense(blocks["features/all"]))
         context = scale_rows(one_hop + blocks["hops/two"], "length")
         return Look(Graph(both_ways, code, context=context), blocks)
 
     def weigh(self, look: Look) -> dict[str, float]:
-        """Give each block, and each of the encoder's outputs, its share of the vector."""
-        blocks, code = look.blocks, dense(look.graph.features)[:, :64]
-        columns = blocks["features"].shape[1]
-        # A few columns cost a probe little, and cannot show their worth by agreeing with each other.
-        few = min(1, 10 / columns) if columns else 0
-        own = max(reliability(blocks["features"]), few, 0.02) if columns else 0
-        alike = alikeness(code, product(scale_rows(look.graph.adjacency, "sum"), code))
-        smooth = 2 * alike**1.5 + 0.01
-        weights = {"features": own, "encoder": smooth, "context": smooth}
-        weights |= {name: max(0.1 * own, few, 0.01) for name in blocks if name.startswith("hops")}
+        """Give each block, and each kind of the method's outputs, its share of the vector."""
+        blocks, code = look.blocks, dense(look.graph.features)[:, :_LEADING]
+        columns, weights, best_linked = blocks["features/all"].shape[1], {}, 0.0
         for way in self.neighbours:
             rows, twins = blocks[f"neighbours/{way}"], blocks[f"twins/{way}"]
-            covered = np.mean(np.diff(rows.indptr) > 0)
-            linked = max((reliability(rows) * covered) ** 2 / 2, 0.005)
-            twinned = np.square(twins.data).sum() / rows.shape[0]
-            weights |= {
-                f"neighbours/{way}": linked,
-                f"twins/{way}": 3 * linked * twinned,
-                f"degrees/{way}": 0.2 * linked + 0.01,
-            }
+            linked = reliability(rows) * np.mean(np.diff(rows.indptr) > 0)
+            weights[f"neighbours/{way}"] = share = max(linked**2, 0.005)
+            weights[f"twins/{way}"] = 2 * share * np.square(twins.data).sum() / rows.shape[0]
+            weights[f"degrees/{way}"] = 0.1 * share + 0.01
+            best_linked = max(best_linked, linked)
+        # A few columns cost a probe little, and cannot show their worth by agreeing with each other.
+        few = min(1, 10 / columns) if columns else 0
+        own = max(reliability(blocks["features/all"]), few, 0.02) if columns else 0
+        alike = alikeness(code, product(scale_rows(look.graph.adjacency, "sum"), code))
+        weights |= {name: max(0.05 * own, few, 0.01) for name in blocks if name.startswith("hops")}
+        weights |= {"features/all": own, "features/leading": 0.5 * own, "features/count": 0.1}
+        # Where the neighbours' ids are reliable, they already say much of what smoothing would.
+        weights["encoder/last"] = 8 * alike**2 * (1 - best_linked) + 0.01 + few
+        weights |= {"encoder": 0.01 + few, "context": 0.7 * alike + 0.01}
+        log.info(
+            f"Reliability of the features {own:.2f} and of the neighbours' ids {best_linked:.2f}; "
+            f"linked nodes are alike by {alike:.2f}."
+        )
         return {name: float(weight) for name, weight in weights.items()}
 
     def _direct_blocks(
@@ -107,7 +118,7 @@ class NodeViews:
             own = scale_rows(sparse.csr_array(sparse.csr_array(features) * self.column_scales), "length")
         else:
             own = dense(features) * self.column_scales
-        blocks: dict[str, Matrix] = {"features": own}
+        blocks: dict[str, Matrix] = {"features/all": own}
         for way, neighbours in self.neighbours.items():
             blocks[f"neighbours/{way}"] = rows = neighbours.rows(links[way], ids)
             blocks[f"twins/{way}"] = neighbours.near_twins(rows)
@@ -130,3 +141,11 @@ def _links(adjacency: sparse.csr_array, directed: bool) -> dict[str, sparse.csr_
     if directed:
         return {"out": adjacency.sqrt(), "in": adjacency.T.tocsr().sqrt()}
     return {"all": symmetrise(adjacency).sqrt()}
+
+
+def _largest_around(adjacency: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """Each column's largest value among a node's neighbours, or its own value if it has none."""
+    largest, linked = values.copy(), np.flatnonzero(np.diff(adjacency.indptr))
+    for column in range(values.shape[1]):
+        largest[linked, column] = np.maximum.reduceat(values[adjacency.indices, column], adjacency.indptr[linked])
+    return largest
