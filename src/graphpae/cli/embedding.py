@@ -54,7 +54,7 @@ class Embedding:
                     log.info(f"Embedded {done:,} rows.")
             if len(self.invalid) == done:
                 raise InputError(
-                    f"{table.name} holds no valid molecule. Check the column, or name it with --smiles-column."
+                    f"{table.name} holds no valid molecule. Name the right column with --smiles-column."
                 )
         if self.invalid:
             log.warning(f"Rows without a valid molecule were left empty: {len(self.invalid):,}.")

@@ -1,6 +1,7 @@
 """The `graphpae` command."""
 
 import logging
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -11,6 +12,8 @@ from graphpae.cli.datasets import datasets
 from graphpae.cli.embed import embed
 from graphpae.cli.evaluate import evaluate
 from graphpae.cli.reproduce import reproduce
+from graphpae.cli.spectrum import spectrum
+from graphpae.cli.tune import tune
 from graphpae.errors import GraphPAEError
 
 app = typer.Typer(
@@ -20,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (embed, evaluate, reproduce, datasets):
+for command in (embed, evaluate, tune, spectrum, reproduce, datasets):
     app.command()(command)
 
 
@@ -36,7 +39,7 @@ def graphpae(
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Learn embeddings without labels for the nodes of a graph, for molecules and for collections of graphs."""
+    """Learn embeddings without labels for a graph's nodes, for molecules and for whole graphs."""
 
 
 class _Messages(logging.Handler):
@@ -46,6 +49,9 @@ class _Messages(logging.Handler):
 
 
 def main(args: list[str] | None = None) -> None:
+    # By default torch's idle threads spin for milliseconds, which makes training many times slower
+    # as soon as another program wants a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     logger, handler = logging.getLogger("graphpae"), _Messages()
     logger.addHandler(handler)
     logger.setLevel(logging.INFO)

@@ -35,7 +35,7 @@ class Source:
         usable = {
             "nodes": network,
             "molecules": ("smiles_column", "keep"),
-            "graphs": ("nodes", "graph_column"),
+            "graphs": ("graph_column", "nodes", "source", "target", "id_column") if self.graph_column else (),
         }
         for name in (*network, "smiles_column", "graph_column", "keep"):
             if getattr(self, name) and (self.dataset or name not in usable[self.kind]):
@@ -71,14 +71,11 @@ class Source:
             return load_dataset(str(self.dataset))
         if self.kind == "molecules":
             return molecules.read_molecules(self.path, self.smiles_column, self.keep)
+        columns = {"source": self.source, "target": self.target, "id_column": self.id_column}
         if self.graph_column:
-            return collections.read_grouped_edges(self.path, self.nodes, self.graph_column)
+            return collections.read_grouped_edges(self.path, self.nodes, self.graph_column, **columns)
         if self.kind == "graphs":
             return collections.read_tu(self.path)[0]
-        columns = {
-            "source": self.source,
-            "target": self.target,
-            "id_column": self.id_column,
-            "weight": self.weight,
-        }
-        return network.read_network(self.path, self.nodes, features=self.features, **columns)
+        return network.read_network(
+            self.path, self.nodes, features=self.features, weight=self.weight, **columns
+        )

@@ -19,21 +19,6 @@ from graphpae.config.section import (
 from graphpae.errors import SettingError, suggest
 
 Kind = Literal["nodes", "molecules", "graphs"]
-PARTS = (
-    "encoder",
-    "context",
-    "features",
-    "hops",
-    "neighbours",
-    "twins",
-    "degrees",
-    "descriptors",
-    "nearness",
-)
-_PARTS: Rule = (
-    f"some of {', '.join(PARTS)}, joined by commas",
-    lambda text: {*re.findall(r"[^, ]+", text)} <= {*PARTS},
-)
 _COUNTS: Rule = ("text such as '20,10,5'", lambda text: bool(re.fullmatch(r"([1-9]\d{0,3}(, ?|$))*", text)))
 
 
@@ -100,10 +85,25 @@ class ReadoutConfig(Section):
         False, SWITCH, "Blend all layers with views that bypass the encoder, or take the last layer."
     )
     dimensions: int = setting(1024, between(1, 4096), "The most columns of a blended vector.")
-    without: str = setting("", _PARTS, "Parts to leave out of the blend.")
     pooling: str = setting(
         "mean", one_of("mean", "sum", "max"), "How the last layer's states become a graph's vector."
     )
+
+
+@dataclass(frozen=True)
+class BlendConfig(Section):
+    """Factors on the shares that a recipe chooses; 0 leaves a part out."""
+
+    section = "blend"
+    encoder: float = setting(1.0, NOT_NEGATIVE, "The encoder's layers.")
+    context: float = setting(1.0, NOT_NEGATIVE, "The neighbourhood that a node's own features predict.")
+    features: float = setting(1.0, NOT_NEGATIVE, "A node's own features, or a graph's pooled ones.")
+    hops: float = setting(1.0, NOT_NEGATIVE, "The features one, two and three hops away.")
+    neighbours: float = setting(1.0, NOT_NEGATIVE, "Who the neighbours are.")
+    twins: float = setting(1.0, NOT_NEGATIVE, "Which nodes have nearly the same neighbours.")
+    degrees: float = setting(1.0, NOT_NEGATIVE, "How many neighbours there are.")
+    descriptors: float = setting(1.0, NOT_NEGATIVE, "A molecule's RDKit descriptors.")
+    nearness: float = setting(1.0, NOT_NEGATIVE, "How near a molecule comes to the fitted ones.")
 
 
 @dataclass(frozen=True)
@@ -113,6 +113,7 @@ class Config:
     encoder: EncoderConfig
     train: TrainConfig
     readout: ReadoutConfig
+    blend: BlendConfig
     method: Mapping[str, Any]  # its `name`, and what that method's own Config will check
 
     @classmethod

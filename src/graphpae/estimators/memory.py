@@ -18,8 +18,8 @@ def check_memory(adjacency: sparse.csr_array, features: Matrix, config: Config) 
     )
     if needed > present:
         raise InputError(
-            f"This graph needs about {needed / 2**30:.0f} GiB, and the machine has {present / 2**30:.0f} GiB. "
-            "Use fewer columns, as with --set encoder.width=64 --set readout.dimensions=128, or a larger machine."
+            f"This graph needs about {needed / 2**30:.0f} GiB, but there are {present / 2**30:.0f} GiB. "
+            "Use fewer columns (--set encoder.width=64 --set readout.dimensions=128) or more memory."
         )
 
 

@@ -1,7 +1,6 @@
 """From a graph of numbers to a trained method, and on to vectors."""
 
-import logging
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +8,8 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 
-from graphpae.config.settings import Config, Kind, ReadoutConfig
-from graphpae.errors import SettingError, TrainingError
+from graphpae.config.settings import Config, Kind
+from graphpae.errors import TrainingError
 from graphpae.estimators.model import Model, level_of
 from graphpae.features.structure import degree_features, scale_rows
 from graphpae.graph.graph import Graph, dense
@@ -26,10 +25,9 @@ from graphpae.spectral.cache import cached_positions
 from graphpae.spectral.positions import compute_positions
 from graphpae.training.loop import train
 from graphpae.training.progress import with_progress
+from graphpae.views.blend import fit_blend
 from graphpae.views.look import Look
-from graphpae.views.projection import Blocks, Projection
-
-log = logging.getLogger(__name__)
+from graphpae.views.projection import Blocks
 
 
 def make_loader(graph: Graph, config: Config, device: torch.device) -> WholeLoader:
@@ -72,20 +70,20 @@ def fit_model(
     ):
         for name, loss in losses.items():
             model.history.setdefault(name, []).append(loss)
-    blocks = {**look.blocks, **_learnt_blocks(model, loader)}
+    blocks = {**look.blocks, **learnt_blocks(model, loader)}
     if views is not None:
-        model.projection = _fit_blend(blocks, views.weigh(look), config.readout)
+        model.projection = fit_blend(blocks, views.weigh(look), config)
     return model, _vectors(model, blocks)
 
 
 def embed(model: Model, look: Look, device: torch.device) -> np.ndarray:
     return _vectors(
-        model, {**look.blocks, **_learnt_blocks(model, make_loader(look.graph, model.config, device))}
+        model, {**look.blocks, **learnt_blocks(model, make_loader(look.graph, model.config, device))}
     )
 
 
 @torch.no_grad()
-def _learnt_blocks(model: Model, loader: WholeLoader) -> dict[str, np.ndarray]:
+def learnt_blocks(model: Model, loader: WholeLoader) -> dict[str, np.ndarray]:
     """Always in float32, where a row does not depend on the rows computed with it."""
     method, readout = model.method.to(loader.device).eval(), model.config.readout
     parts = defaultdict(list)
@@ -100,29 +98,6 @@ def _learnt_blocks(model: Model, loader: WholeLoader) -> dict[str, np.ndarray]:
     if not all(np.isfinite(block).all() for block in blocks.values()):
         raise TrainingError("Some vectors are not finite. Train again with a lower 'train.lr'.")
     return blocks
-
-
-def _fit_blend(blocks: Blocks, weights: dict[str, float], config: ReadoutConfig) -> Projection:
-    """A block without a weight of its own shares that of its part, the start of its name."""
-    part_of = {name: name.partition("/")[0] for name in blocks}
-    sizes = Counter(part for name, part in part_of.items() if name not in weights)
-    left_out = config.without.replace(",", " ").split()
-    own = {
-        name: weights[name] if name in weights else weights.get(part, 0) / sizes[part]
-        for name, part in part_of.items()
-        if part not in left_out and blocks[name].shape[1]
-    }
-    if not (total := sum(own.values())):
-        raise SettingError("'readout.without' leaves nothing to blend. Name fewer parts.")
-    shares = Counter[str]()
-    for name, weight in own.items():
-        shares[part_of[name]] += weight / total
-    log.info(
-        "The vectors blend %s.",
-        ", ".join(f"{part} {share:.0%}" for part, share in shares.most_common() if share),
-    )
-    rows = next(iter(blocks.values())).shape[0]
-    return Projection.fit(blocks, own, min(config.dimensions, max(2 * rows, 64)), mixed=True)
 
 
 def _vectors(model: Model, blocks: Blocks) -> np.ndarray:

@@ -1,8 +1,7 @@
 """Train without labels, or take a model or ready vectors, and score them beside baselines."""
 
-import logging
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Sequence
+from contextlib import nullcontext
 from os import PathLike
 from typing import Any
 
@@ -15,7 +14,7 @@ from graphpae.errors import InputError, SettingError
 from graphpae.evaluation.columns import among, feature_columns, with_labels
 from graphpae.evaluation.compare import baseline_rows
 from graphpae.evaluation.joining import join_vectors
-from graphpae.evaluation.notes import Notes
+from graphpae.evaluation.notes import Notes, repeats_silenced
 from graphpae.evaluation.prepare import prepare
 from graphpae.evaluation.problem import Problem, pool
 from graphpae.evaluation.results import Evaluation, Row
@@ -125,9 +124,9 @@ def evaluate(
             rows = problem.score(vectors)
         columns_of_rows = [rows]
         if baselines:
-            with _repeats_silenced() if is_trained_here else nullcontext():
+            with repeats_silenced() if is_trained_here else nullcontext():
                 columns_of_rows += baseline_rows(problem, threads or joblib.cpu_count(), directed)
-            with _repeats_silenced():
+            with repeats_silenced():
                 untrained = recipe.set_params(epochs=0, verbose=False)
                 columns_of_rows.append(train_and_score(problem, untrained, starts, "untrained encoder")[0])
     return Evaluation(
@@ -149,7 +148,7 @@ def train_and_score(
     first = clone(embedder).set_params(seed=seeds[0])
     vectors = first.fit_transform(problem.data)
     trainings = [problem.score(vectors, name)]
-    with _repeats_silenced():
+    with repeats_silenced():
         for seed in seeds[1:]:
             trainings.append(
                 problem.score(clone(embedder).set_params(seed=seed).fit_transform(problem.data), name)
@@ -168,17 +167,3 @@ def _recipe(estimator: Any, kind: Any, threads: int | None, directed: bool | Non
 
 def _listed(names: Names) -> list[str]:
     return [names] if isinstance(names, str) else list(names or ())
-
-
-@contextmanager
-def _repeats_silenced() -> Iterator[None]:
-    """Each fit would say again how it read the columns and the edges."""
-    loggers = [logging.getLogger(f"graphpae.{layer}") for layer in ("features", "graph", "estimators")]
-    levels = [logger.level for logger in loggers]
-    for logger in loggers:
-        logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        for logger, level in zip(loggers, levels, strict=True):
-            logger.setLevel(level)

@@ -37,7 +37,9 @@ class Method(nn.Module):
     def embed(self, batch: Batch, step: Step) -> dict[str, Tensor]:
         """Return node states by name. The last is the embedding; the default recipes blend them all."""
         *earlier, last = self.encoder(batch, step)
-        return {f"encoder/{index}": states for index, states in enumerate(earlier, start=1)} | {"encoder/last": last}
+        return {f"encoder/{index}": states for index, states in enumerate(earlier, start=1)} | {
+            "encoder/last": last
+        }
 
 
 M = TypeVar("M", bound=type[Method])

@@ -53,7 +53,7 @@ def compute_positions(adjacency: sparse.csr_array, config: PositionConfig) -> Po
         entries, indptr = spans(walk.indptr, nodes)
         rows, columns = np.repeat(place[nodes], np.diff(indptr)), place[walk.indices[entries]]
         # With all its eigenvectors, every node of a component is equally far from every other.
-        wanted = min(config.count, size // 2)
+        wanted = min(config.count, size // 2 + config.trivial)
         if size <= max(DENSE_NODES, 3 * block_size(wanted)):
             laplacians = np.tile(np.eye(size), (len(members), 1))
             laplacians[rows, columns % size] = -walk.data[entries]

@@ -147,5 +147,7 @@ def _largest_around(adjacency: sparse.csr_array, values: np.ndarray) -> np.ndarr
     """Each column's largest value among a node's neighbours, or its own value if it has none."""
     largest, linked = values.copy(), np.flatnonzero(np.diff(adjacency.indptr))
     for column in range(values.shape[1]):
-        largest[linked, column] = np.maximum.reduceat(values[adjacency.indices, column], adjacency.indptr[linked])
+        largest[linked, column] = np.maximum.reduceat(
+            values[adjacency.indices, column], adjacency.indptr[linked]
+        )
     return largest

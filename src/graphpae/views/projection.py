@@ -13,7 +13,7 @@ from graphpae.kernels import ops
 from graphpae.kernels.edges import SparseRows, as_tensor
 
 Blocks = Mapping[str, Matrix]
-_ROUNDS = 3
+_ROUNDS = 5
 _FITTED_ROWS = 50_000
 
 
@@ -101,7 +101,7 @@ def _leading_axes(blocks: list[Matrix], means: list[np.ndarray], scales: list[fl
     forward = [as_tensor(block * np.float32(scale)) for block, scale in zip(blocks, scales, strict=True)]
     backward = [own.T if isinstance(own, Tensor) else own.transposed() for own in forward]
     sizes = [len(mean) for mean in means]
-    basis = torch.linalg.qr(_random(sum(sizes), min(width, sum(sizes)))).Q
+    basis = _random(sum(sizes), min(width, sum(sizes))) / sum(sizes) ** 0.5
     for _ in range(_ROUNDS):
         scores = sum(map(_times, forward, basis.split(sizes)), torch.tensor(0.0))
         scores -= scores.mean(0)
