@@ -13,7 +13,7 @@ from graphpae.kernels import ops
 from graphpae.kernels.edges import SparseRows, as_tensor
 
 Blocks = Mapping[str, Matrix]
-_ROUNDS = 5
+_ROUNDS = 3
 _FITTED_ROWS = 50_000
 
 
@@ -90,7 +90,7 @@ def _variance(block: Matrix, mean: np.ndarray) -> float:
     squares = (
         np.square(block.data if sparse.issparse(block) else block).sum(dtype=np.float64) / block.shape[0]
     )
-    return float(max(squares - mean @ mean, 1e-2 * squares)) or 1.0
+    return float(max(squares - mean @ mean, 1e-4 * squares)) or 1.0
 
 
 def _random(rows: int, columns: int) -> Tensor:
