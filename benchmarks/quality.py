@@ -50,7 +50,9 @@ def main() -> None:
     folder, *datasets = sys.argv[1:]
     for dataset in datasets or f"{GRAPHS} {MOLECULES}".split():
         rows = score(Path(folder), dataset)
-        print(as_markdown(pd.DataFrame(rows)), f"The best baseline is {rows[-1]['name']}.\n", sep="", flush=True)
+        print(
+            as_markdown(pd.DataFrame(rows)), f"The best baseline is {rows[-1]['name']}.\n", sep="", flush=True
+        )
 
 
 if __name__ == "__main__":

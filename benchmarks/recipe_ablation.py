@@ -1,0 +1,56 @@
+"""What each part of the default recipes adds, on validation data only.
+
+python benchmarks/recipe_ablation.py DATASET ...
+
+A part is left out of the blend of one trained model; the other rows train again.
+"""
+
+import sys
+from dataclasses import replace
+from unittest.mock import patch
+
+import numpy as np
+
+from graphpae.chem.scaffolds import murcko_scaffolds, split_by_scaffold
+from graphpae.datasets.dataset import Split
+from graphpae.estimators import stages
+from graphpae.estimators.load import embedder_class
+from graphpae.experiments.cells import Cell, problem_of
+from graphpae.views.blend import fit_blend
+
+RETRAINED = {
+    "training": {"train.epochs": 0},
+    "position loss": {"method.position_loss_weight": 0, "method.noise": 0},
+}
+
+
+def validation_problem(name):
+    """A molecule set's one validation set is tiny, so its non-test molecules are split again, five times."""
+    problem = problem_of(name, "ridge", 10 if name == "texas" else 3)
+    splits = problem.splits
+    if isinstance(problem.data, np.ndarray):
+        rows = np.concatenate(splits[0][:2])
+        scaffolds = murcko_scaffolds(problem.data[rows], 1)
+        parts = (split_by_scaffold(scaffolds, (0.7, 0.15, 0.15), seed) for seed in range(5))
+        splits = [Split(rows[train], rows[np.concatenate(rest)], rows[:0]) for train, *rest in parts]
+    return replace(problem, splits=[split._replace(test=split.test[:0]) for split in splits])
+
+
+def ablate(name):
+    problem, estimator = validation_problem(name), embedder_class(Cell("", name, None).kind)
+
+    def score(vectors):
+        return problem.score(vectors)[0].validation
+
+    with patch.object(stages, "fit_blend", wraps=fit_blend) as watched:
+        yield "nothing", score(estimator().fit_transform(problem.data))
+    blocks, weights, config = watched.call_args.args
+    for part in dict.fromkeys(block.partition("/")[0] for block in blocks):
+        without = replace(config, blend=replace(config.blend, **{part: 0}))
+        yield part, score(fit_blend(blocks, weights, without).apply(blocks))
+    for part, settings in RETRAINED.items():
+        yield part, score(estimator(settings=settings).fit_transform(problem.data))
+
+
+for dataset in sys.argv[1:]:
+    print(dataset, "without", ", ".join(f"{part} {score:.4f}" for part, score in ablate(dataset)), flush=True)
