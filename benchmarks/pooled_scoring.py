@@ -49,6 +49,4 @@ for path in map(Path, sys.argv[1:]):
         [both_scores(embeddings, labels, split, all_tests, decay) for split in splits], 0
     )
     seen = np.mean([np.isin(all_tests, split.train).mean() for split in splits])
-    print(
-        f"{dataset.name}: own test nodes {clean:.1%}, pooled {pooled_score:.1%} ({seen:.0%} trained on)"
-    )
+    print(f"{dataset.name}: own test nodes {clean:.1%}, pooled {pooled_score:.1%} ({seen:.0%} trained on)")

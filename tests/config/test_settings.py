@@ -58,6 +58,7 @@ def test_later_overrides_win():
         "nodes", "paper/chameleon", {"train": {"lr": 0.5, "epochs": 7}}, {"train.lr": np.float64(0.25)}
     )
     assert (config.encoder.layers, config.train.epochs, config.train.lr) == (3, 7, 0.25)
+    assert resolve("nodes", None, {"Train": {"Schedule": "CONSTANT"}}).train.schedule == "constant"
     assert "paper/chameleon" in preset_names()
 
 

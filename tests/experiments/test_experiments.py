@@ -5,7 +5,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from graphpae.evaluation.columns import with_labels
+from graphpae.evaluation.prepare import prepare
+from graphpae.evaluation.subject import as_subject
 from graphpae.experiments.paper import DATASETS, cells_of
+from graphpae.experiments.tuning import _without_test_rows
 
 
 @pytest.fixture
@@ -39,6 +43,13 @@ def test_tuning_ignores_test_labels_and_keeps_to_its_budget(customers, graphpae)
     nodes.to_csv("nodes.csv", index=False)
     assert graphpae("tune", *customers, *QUICK, "--trials", 3, "-o", "b.toml")[1] == first
     assert json.loads(graphpae("tune", *customers, *QUICK, "--budget", 0, "-o", "c.toml")[1])["trials"] == 1
+
+
+def test_no_trial_uses_the_rows_that_one_split_of_evaluate_tests_on(customers):
+    subject = with_labels(as_subject(customers[0], "nodes.csv"), "churned")
+    held = prepare(subject, repeats=1).splits[0].test
+    searched = _without_test_rows(prepare(subject).splits)
+    assert len(searched) == 5 and not any(np.isin(rows, held).any() for split in searched for rows in split)
 
 
 def test_the_spectrum_is_a_plot_and_a_table(customers, graphpae, tmp_path):

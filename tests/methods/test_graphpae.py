@@ -1,6 +1,7 @@
 """The tuned model against the paper's formulas, written out with no shortcut."""
 
 import math
+from contextlib import nullcontext
 from dataclasses import replace
 
 import networkx as nx
@@ -156,14 +157,16 @@ def test_kernels_and_twins_train_alike_under_dropout_and_bfloat16_stays_close(ki
     with twins_only():
         plain = tuned_loss(method, batch)
     assert_same_training(method, tuned_loss(method, batch), plain, 1e-3)
-    losses = (tuned_loss(method, batch, dtype) for dtype in (torch.bfloat16, torch.float32))
-    found, wanted = (
-        torch.autograd.grad(loss, [*method.parameters()], materialize_grads=True) for loss in losses
-    )
-    assert (
-        F.cosine_similarity(*(torch.cat([part.flatten() for part in own]) for own in (found, wanted)), dim=0)
-        > 0.99
-    )
+
+    def gradient(dtype):
+        parts = torch.autograd.grad(
+            tuned_loss(method, batch, dtype), [*method.parameters()], materialize_grads=True
+        )
+        return torch.cat([part.flatten() for part in parts])
+
+    for backend in (nullcontext, twins_only):
+        with backend():
+            assert F.cosine_similarity(gradient(torch.bfloat16), gradient(torch.float32), dim=0) > 0.99
 
 
 def test_a_masked_nodes_features_do_not_reach_the_encoder():

@@ -57,3 +57,11 @@ def test_a_diverging_loss_is_an_error(planted):
         NodeEmbedder("paper/nodes", epochs=20, settings={"encoder.width": 16, "train.lr": 1e30}).fit(
             planted[:2]
         )
+
+
+@pytest.mark.parametrize("form", ["attention", "gated"])
+def test_either_encoder_serves_either_level(form, planted, molecules):
+    settings = {"encoder.kind": form, "encoder.width": 16, "method.replace_ratio": 0.2}
+    for estimator, data in ((NodeEmbedder, planted[:2]), (MoleculeEmbedder, molecules)):
+        losses = estimator(epochs=15, settings=settings).fit(data).history_["feature"]
+        assert losses[-1] < losses[0]

@@ -3,6 +3,8 @@
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
+from operator import add
 from typing import Any
 
 import numpy as np
@@ -75,7 +77,7 @@ class Embedding:
         whole = self._read()
         for start in range(0, len(whole.frame), _MOLECULES_AT_ONCE):
             part = whole.frame.iloc[start : start + _MOLECULES_AT_ONCE]
-            yield MoleculeTable(part, whole.name, lambda row, start=start: start + row + 1)
+            yield MoleculeTable(part, whole.name, partial(add, start + 1))
 
     def _train_on_molecules(self, table: MoleculeTable) -> None:
         try:

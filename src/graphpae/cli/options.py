@@ -87,7 +87,8 @@ def make_embedder(
         return embedder_class(kind).load(model, **running)
     if directed is not None and kind != "nodes":
         raise SettingError(f"--directed and --undirected are for the nodes of one graph, not for {kind}.")
-    own = {"nodes": {"ignore": ignore, "directed": directed}, "graphs": {"ignore": ignore}}.get(kind, {})
+    own: dict[str, Any] = {} if kind == "molecules" else {"ignore": ignore}
+    own |= {"directed": directed} if kind == "nodes" else {}
     merged = (read_settings(config) if config else {}) | parse_settings(settings or ())
     embedder = embedder_class(kind)(settings=merged, **training, **own, **running)
     embedder.resolved_config()

@@ -43,7 +43,9 @@ class Section:
 
     def __post_init__(self) -> None:
         for spec in fields(self):
-            value, kind = getattr(self, spec.name), type(spec.default)
+            kind: type = type(spec.default)
+            value = getattr(self, spec.name)
+            value = value.strip().lower() if isinstance(value, str) else value
             (noun, accepted), (limits, holds) = _KINDS[kind], spec.metadata["rule"]
             typed = isinstance(value, accepted) and isinstance(value, bool) == (kind is bool)
             if not typed or not holds(value) or value == math.inf:

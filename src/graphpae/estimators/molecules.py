@@ -52,7 +52,8 @@ class MoleculeEmbedder(TransformerMixin, Embedder):
             if fit and (rows := self._fit(items, device)):
                 return rows
             model = self._fitted()
-            vectors, problems = np.full((len(items), model.width), np.nan, np.float32), {}
+            vectors = np.full((len(items), model.width), np.nan, np.float32)
+            problems: dict[int, str] = {}
             for start in range(0, len(items), _CHUNK):
                 chunk = items[start : start + _CHUNK]
                 found = featurise(chunk, torch.get_num_threads())

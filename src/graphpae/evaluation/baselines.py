@@ -13,7 +13,7 @@ from sklearn.utils.extmath import randomized_svd
 from graphpae.features.encoder import FeatureEncoder
 from graphpae.graph.direction import is_directed
 from graphpae.graph.edges import symmetrise
-from graphpae.graph.graph import Matrix
+from graphpae.graph.graph import Matrix, dense
 from graphpae.graph.network import Collection, Network
 
 logger = logging.getLogger(__name__)
@@ -94,7 +94,7 @@ def _features(network: Network) -> Matrix:
 
 
 def _dense(matrix: Any) -> np.ndarray:
-    return np.asarray(matrix.toarray() if sparse.issparse(matrix) else matrix, np.float32)
+    return np.asarray(dense(matrix), np.float32)
 
 
 def _mean_of_neighbours(adjacency: sparse.csr_array, features: np.ndarray) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The experiments of the GraphPAE paper, as cells of tables."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 from graphpae.config.resolve import preset_names
 from graphpae.datasets.catalogue import find_entry
@@ -19,7 +20,7 @@ PUBLISHED = {
     **{"arxiv-year": 0.4185, "penn94": 0.7179, "esol": 1.015, "lipo": 0.810, "freesolv": 2.058},
     **{"bace": 0.8111, "bbbp": 0.6856, "clintox": 0.8269, "tox21": 0.7446},
 }
-ABLATIONS = {
+ABLATIONS: dict[str, dict[str, Any]] = {
     "a: positions corrupted": {"encoder.positions": "nodes", "method.position_loss_weight": 0},
     "b: corrupted and rebuilt": {"encoder.positions": "nodes"},
     "c: dual path only": {"method.noise": 0, "method.position_loss_weight": 0},

@@ -3,6 +3,7 @@
 import json
 import logging
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from graphpae.config.resolve import flatten
 from graphpae.config.settings import Config
+from graphpae.datasets.dataset import Split
 from graphpae.errors import InputError, TrainingError
 from graphpae.evaluation.metrics import METRICS
 from graphpae.evaluation.notes import repeats_silenced
@@ -62,7 +64,7 @@ def tune(
     in a later search on the same data, labels, splits and starting settings.
     """
     deadline, config = time.monotonic() + seconds, embedder.resolved_config()
-    problem = replace(problem, splits=[split._replace(test=split.test[:0]) for split in problem.splits])
+    problem = replace(problem, splits=_without_test_rows(problem.splits))
     start, space = (
         flatten(config.as_dict()),
         search_space(embedder.kind, config, set(flatten(embedder.settings or {}))),
@@ -112,6 +114,14 @@ def tune(
     best = study.best_trial
     scored = {"start": done[0].user_attrs["scores"], "best": best.user_attrs["scores"]}
     return {"trials": len(done), "validation": scored, "settings": start | best.params}
+
+
+def _without_test_rows(splits: Sequence[Split]) -> list[Split]:
+    """Keep the first split's test rows out of every split, so that they can judge the result."""
+    held = splits[0].test
+    return [
+        Split(np.setdiff1d(own.train, held), np.setdiff1d(own.validation, held), held[:0]) for own in splits
+    ]
 
 
 def as_toml(settings: dict[str, Any]) -> str:

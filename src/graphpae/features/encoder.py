@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
 
 from graphpae.errors import InputError, suggest
 from graphpae.features.columns import NUMERIC_KINDS, UNUSED_KINDS, Column, classify
@@ -60,7 +59,7 @@ class FeatureEncoder:
         blocks = self._blocks(attributes) if self.recipes else []
         if blocks and blocks[0].shape[0] != row_count:
             raise InputError(f"There are {row_count:,} nodes but {blocks[0].shape[0]:,} rows of features.")
-        filled = sum(block.nnz if sparse.issparse(block) else np.count_nonzero(block) for block in blocks)
+        filled = sum(int((block != 0).sum()) for block in blocks)
         cells = row_count * sum(block.shape[1] for block in blocks)
         return side_by_side(blocks, row_count, bool(filled < _MAX_SPARSE_DENSITY * cells))
 

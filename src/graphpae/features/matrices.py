@@ -11,7 +11,7 @@ from scipy import sparse
 from graphpae.errors import InputError
 from graphpae.features.lists import as_lists, is_vector
 from graphpae.features.numbers import Scaling, column_chunks
-from graphpae.graph.graph import Matrix
+from graphpae.graph.graph import Matrix, dense
 
 logger = logging.getLogger(__name__)
 _MAX_SCALE_RATIO = 200
@@ -45,7 +45,9 @@ def fit_matrix(matrix: Matrix, name: str) -> Filling | Scaling:
         if sparse.issparse(matrix):
             entries = sparse.coo_array(matrix)
             sizes = np.nan_to_num(np.abs(entries.data.astype(float)), nan=0, posinf=0)
-            totals, counts = (np.bincount(entries.col, weights, width) for weights in (sizes, sizes > 0))
+            totals, counts = (
+                np.bincount(entries.col, weights, width).astype(float) for weights in (sizes, sizes > 0)
+            )
             largest, gaps = sizes.max(initial=0), int(np.sum(~np.isfinite(entries.data)))
         else:
             totals, counts, known, largest = np.zeros(width), np.zeros(width), np.zeros(width), 0.0
@@ -96,4 +98,4 @@ def stack_vectors(cells: pd.Series, width: int = 0) -> np.ndarray:
 def _chunks(matrix: Matrix) -> Iterator[np.ndarray]:
     columns = sparse.csc_array(matrix) if sparse.issparse(matrix) else matrix
     for run in column_chunks(*matrix.shape):
-        yield (columns[:, run].toarray() if sparse.issparse(columns) else columns[:, run]).astype(float)
+        yield dense(columns[:, run]).astype(float)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from graphpae.graph.graph import Matrix
+from graphpae.graph.graph import Matrix, dense
 
 _CHUNK_CELLS = 4_000_000
 _MAX_SAMPLE = 100_000
@@ -26,11 +26,11 @@ def side_by_side(blocks: list[Matrix], row_count: int, as_sparse: bool) -> Matri
         return np.zeros((row_count, 0), dtype=np.float32)
     if as_sparse:
         return sparse.hstack([sparse.csr_array(block) for block in blocks], format="csr", dtype=np.float32)
-    dense = [block.toarray() if sparse.issparse(block) else block for block in blocks]
-    if len(dense) == 1:
-        return np.ascontiguousarray(dense[0], dtype=np.float32)
-    joined = np.empty((row_count, sum(block.shape[1] for block in dense)), dtype=np.float32)
-    return np.concatenate(dense, axis=1, out=joined)
+    arrays = [dense(block) for block in blocks]
+    if len(arrays) == 1:
+        return np.ascontiguousarray(arrays[0], dtype=np.float32)
+    joined = np.empty((row_count, sum(block.shape[1] for block in arrays)), dtype=np.float32)
+    return np.concatenate(arrays, axis=1, out=joined)
 
 
 @dataclass(frozen=True)

@@ -84,7 +84,7 @@ class SparseRows:
 
 def as_tensor(matrix: Matrix, device: torch.device | str = "cpu") -> Tensor | SparseRows:
     if isinstance(matrix, np.ndarray):
-        return torch.from_numpy(np.require(matrix, requirements="CW")).to(device)
+        return torch.from_numpy(np.require(matrix, requirements=["C", "W"])).to(device)
     return SparseRows(Edges.of(matrix, device), torch.tensor(matrix.data[:, None], device=device))
 
 

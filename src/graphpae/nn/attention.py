@@ -1,6 +1,8 @@
 """The dual-path encoder in its graph attention form."""
 
 import math
+from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
@@ -69,7 +71,8 @@ class AttentionEncoder(Encoder):
         super().__init__(config, shape, edge_width=config.heads)
         self.token = nn.Parameter(torch.zeros(1, shape.maskable))
         inputs = [shape.features] + [config.width] * (config.layers - 1)
-        self.layers = nn.ModuleList(AttentionLayer(count, config.width, config.heads) for count in inputs)
+        layers = nn.ModuleList(AttentionLayer(count, config.width, config.heads) for count in inputs)
+        self.layers = cast(Sequence[AttentionLayer], layers)
 
     def forward(
         self, batch: Batch, step: Step, mask: NodeMask | None = None, rows: Tensor | None = None
@@ -106,7 +109,7 @@ class AttentionEncoder(Encoder):
 
     def _stand_ins(self, batch: Batch, step: Step, mask: NodeMask, states: Tensor) -> Tensor:
         """Project what the masked nodes show."""
-        shown = self.token
+        shown: Tensor = self.token
         if batch.maskable is not None:
             visible = batch.feature_rows(mask.blanked)[:, batch.maskable :]
             shown = torch.cat([shown.expand(len(visible), -1), visible], dim=1)

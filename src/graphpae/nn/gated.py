@@ -1,6 +1,8 @@
 """The dual-path encoder in its GatedGCN form."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import cast
 
 import torch
 import torch.nn.functional as F
@@ -79,7 +81,7 @@ class GatedEncoder(Encoder):
         )
         scale = batch.graph_sizes.rsqrt()[batch.graph_of_node, None]
         outputs = []
-        for layer in self.layers:
+        for layer in cast(Iterable[GatedLayer], self.layers):
             last = layer is self.layers[-1]
             updated, *products = layer.edge_update(
                 nodes, links, edges, step, 2 if last and stop_at_edges else 4

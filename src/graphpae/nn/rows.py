@@ -16,7 +16,7 @@ class _TakeDistinct(torch.autograd.Function):
         return states.index_select(0, rows)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return gradient.new_zeros(ctx.shape).index_copy_(0, ctx.rows, gradient), None
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor
 
 from graphpae.kernels import ops
 from graphpae.kernels.dropout import draw_mask
+from graphpae.kernels.products import compiles_each_shape, linear
 from graphpae.kernels.reference import Activation
 
 
@@ -52,16 +52,12 @@ class Step:
     def linear(self, states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
         """Apply a linear map to a number of rows that changes from step to step."""
         rows = len(states)
-        # oneDNN compiles a bfloat16 product anew for each shape, which takes longer than running it.
-        spare = (
-            -rows % (1 << max(rows.bit_length() - 5, 5))
-            if states.is_cpu and self.dtype == torch.bfloat16
-            else 0
-        )
+        # Compiling a product takes longer than running it, so row counts are rounded up to a few.
+        spare = -rows % (1 << max(rows.bit_length() - 5, 5)) if compiles_each_shape(states, self.dtype) else 0
         states = states.to(self.dtype)
         if spare:
             states = _Resize.apply(states, rows + spare)
-        states = F.linear(states, self.cast(weight), None if bias is None else self.cast(bias))
+        states = linear(states, self.cast(weight), None if bias is None else self.cast(bias))
         return _Resize.apply(states, rows) if spare else states
 
 
@@ -74,7 +70,7 @@ class _Resize(torch.autograd.Function):
         return _resized(states, rows)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return _resized(gradient, ctx.rows), None
 
 

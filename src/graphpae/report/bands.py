@@ -10,8 +10,8 @@ def bands_figure(table: pd.DataFrame) -> Figure:
     middles = (table["from"] + table["to"]) / 2
     for name, values in table.loc[:, "clean":].items():
         style = {"color": "black"} if name == "clean" else {}
-        sizes.plot(middles, values, marker=".", label=str(name).replace("_", " "), **style)  # type: ignore[arg-type]
-        changes.plot(middles, (values - table["clean"]).abs(), marker=".", **style)  # type: ignore[arg-type]
+        sizes.plot(middles, values, marker=".", label=str(name).replace("_", " "), **style)
+        changes.plot(middles, (values - table["clean"]).abs(), marker=".", **style)
     sizes.set(xlabel="Laplacian eigenvalue", ylabel="magnitude of $U^T X$")
     changes.set(xlabel="Laplacian eigenvalue", ylabel="change from the clean signal")
     sizes.legend(frameon=False)

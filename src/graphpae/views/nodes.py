@@ -91,7 +91,7 @@ class NodeViews:
         columns, weights, best_linked = blocks["features/all"].shape[1], {}, 0.0
         for way in self.neighbours:
             rows, twins = blocks[f"neighbours/{way}"], blocks[f"twins/{way}"]
-            linked = reliability(rows) * np.mean(np.diff(rows.indptr) > 0)
+            linked = reliability(rows) * np.mean(rows.sum(axis=1) > 0)
             weights[f"neighbours/{way}"] = share = max(linked**2, 0.005)
             weights[f"twins/{way}"] = 2 * share * np.square(twins.data).sum() / rows.shape[0]
             weights[f"degrees/{way}"] = 0.1 * share + 0.01

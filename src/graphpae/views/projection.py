@@ -11,6 +11,7 @@ from torch import Tensor
 from graphpae.graph.graph import Matrix
 from graphpae.kernels import ops
 from graphpae.kernels.edges import SparseRows, as_tensor
+from graphpae.kernels.products import linear
 
 Blocks = Mapping[str, Matrix]
 _ROUNDS = 3
@@ -19,13 +20,14 @@ _FITTED_ROWS = 50_000
 
 def product(matrix: Matrix, dense: np.ndarray) -> np.ndarray:
     """Multiply on all cores, in float32."""
-    return _times(as_tensor(matrix), torch.from_numpy(np.require(dense, np.float32, "CW"))).numpy()
+    return _times(as_tensor(matrix), torch.from_numpy(np.require(dense, np.float32, ["C", "W"]))).numpy()
 
 
 def _times(matrix: Tensor | SparseRows, dense: Tensor) -> Tensor:
     if isinstance(matrix, SparseRows):
         return ops.aggregate(matrix.values, dense, matrix.entries, torch.float32)
-    return matrix @ dense
+    with torch.no_grad():
+        return linear(matrix, dense.T)
 
 
 @dataclass(frozen=True)
@@ -70,9 +72,8 @@ class Projection:
             basis = basis @ torch.linalg.qr(_random(basis.shape[1], basis.shape[1])).Q
         axes = [part.half().contiguous().numpy() for part in basis.split([len(mean) for mean in means])]
         shift = sum(scale * mean @ own for scale, mean, own in zip(scales, means, axes, strict=True))
-        return cls(
-            dict(zip(names, scales, strict=True)), dict(zip(names, axes, strict=True)), np.float32(shift)
-        )
+        shift = np.asarray(shift, np.float32)
+        return cls(dict(zip(names, scales, strict=True)), dict(zip(names, axes, strict=True)), shift)
 
     @property
     def width(self) -> int:
@@ -99,7 +100,7 @@ def _random(rows: int, columns: int) -> Tensor:
 
 def _leading_axes(blocks: list[Matrix], means: list[np.ndarray], scales: list[float], width: int) -> Tensor:
     forward = [as_tensor(block * np.float32(scale)) for block, scale in zip(blocks, scales, strict=True)]
-    backward = [own.T if isinstance(own, Tensor) else own.transposed() for own in forward]
+    backward = [own.T.contiguous() if isinstance(own, Tensor) else own.transposed() for own in forward]
     sizes = [len(mean) for mean in means]
     basis = _random(sum(sizes), min(width, sum(sizes))) / sum(sizes) ** 0.5
     for _ in range(_ROUNDS):

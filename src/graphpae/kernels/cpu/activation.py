@@ -82,7 +82,7 @@ class Activate(torch.autograd.Function):
         return out
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         states, bias = ctx.saved_tensors
         out, parts = torch.empty_like(states), parts_for(states.numel())
         # Spare rows keep the threads off each other's cache lines.

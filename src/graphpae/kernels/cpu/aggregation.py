@@ -102,7 +102,7 @@ class Aggregate(torch.autograd.Function):
         return _weighted_sums(edges.indptr, edges.sources, weights, values, dtype)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         weights, values = ctx.saved_tensors
         edges, gradient, heads = ctx.edges, gradient.contiguous(), weights.shape[1]
         of_weights = of_values = None
@@ -128,7 +128,7 @@ class EdgeSum(torch.autograd.Function):
         return out
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         edges, gradient = ctx.edges, gradient.contiguous()
         every_edge = (torch.arange(len(edges)), torch.ones(len(edges), 1))
         of_target = _weighted_sums(edges.indptr, *every_edge, gradient, ctx.dtype)

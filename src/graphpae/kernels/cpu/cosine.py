@@ -46,7 +46,7 @@ class RowCosine(torch.autograd.Function):
         return out
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         rebuilt, target, slopes = ctx.saved_tensors
         out = torch.empty_like(rebuilt)
         launch(_backward, parts_for(out.numel()), rebuilt, target, slopes * gradient[:, None], out)

@@ -79,7 +79,7 @@ class Gaussians(torch.autograd.Function):
         return out
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         parts = parts_for(gradient.numel())
         out = torch.empty(parts, 2, gradient.shape[1])
         launch(_bumps_backward, parts, *ctx.saved_tensors, gradient.contiguous(), out.flatten(0, 1))
@@ -114,7 +114,7 @@ class Interpolate(torch.autograd.Function):
         return out
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         tables = torch.zeros(parts_for(gradient.numel()), *ctx.shape)
         launch(_read_backward, len(tables), ctx.places, gradient.contiguous(), tables)
         return tables.sum(0), None

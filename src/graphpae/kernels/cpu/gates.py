@@ -79,7 +79,7 @@ class GatedMean(torch.autograd.Function):
         return means
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         edges, saved = ctx.edges, ctx.saved_tensors
         of_logits, of_messages = torch.empty_like(saved[0]), torch.empty_like(saved[0])
         operands = (*saved, gradient.contiguous(), of_logits, of_messages)

@@ -80,7 +80,7 @@ class NormedReadout(torch.autograd.Function):
         return out
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         inputs, layers, *_ = saved = ctx.saved_tensors
         parts = parts_for(len(inputs) * layers.shape[1])
         of_inputs, of_layers = torch.zeros_like(inputs), torch.zeros(parts, *layers.shape)

@@ -67,7 +67,7 @@ class EdgeSoftmax(torch.autograd.Function):
         return weights
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:
         out = torch.empty(gradient.shape)
         parts = parts_for(len(out) * LANES)
         launch(_backward, parts, ctx.edges.indptr, *ctx.saved_tensors, gradient.contiguous(), out)
