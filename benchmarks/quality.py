@@ -38,12 +38,11 @@ def best_baseline(cell: Cell) -> dict:
 
 
 def score(folder: Path, dataset: str) -> list[dict]:
-    path = folder / f"quality-{dataset}.json"
-    if not path.exists():
-        runner = Runner(folder, "ridge", repeats=SPLITS)
-        cells = Cell("default", dataset, None), Cell("untrained", dataset, None, {"train.epochs": 0})
-        path.write_text(json.dumps([*(runner.summarise(cell, 1) for cell in cells), best_baseline(cells[0])]))
-    return json.loads(path.read_text())
+    cells = Cell("default", dataset, None), Cell("untrained", dataset, None, {"train.epochs": 0})
+    rows = [Runner(folder, "ridge", repeats=SPLITS).summarise(cell, 1) for cell in cells]
+    if not (path := folder / f"baseline-{dataset}.json").exists():
+        path.write_text(json.dumps(best_baseline(cells[0])))
+    return [*rows, json.loads(path.read_text())]
 
 
 def main() -> None:

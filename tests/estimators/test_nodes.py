@@ -30,6 +30,11 @@ def test_the_default_finds_classes_that_the_features_only_hint_at(planted):
     assert accuracy(NodeEmbedder(epochs=30).fit_transform(edges, nodes=nodes[["id"]]), classes) > 0.95
 
 
+def test_a_few_useless_columns_do_not_hide_the_communities(examples):
+    rows = evaluate(examples / "edges.csv", "churned", nodes=examples / "nodes.csv").rows
+    assert rows[0].validation > max(row.validation for row in rows[1:]) - 0.03
+
+
 @recipes
 def test_the_seed_alone_decides_and_the_callers_random_state_is_kept(preset, planted):
     state = torch.get_rng_state()

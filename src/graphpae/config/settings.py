@@ -100,6 +100,7 @@ class BlendConfig(Section):
     features: float = setting(1.0, NOT_NEGATIVE, "A node's own features, or a graph's pooled ones.")
     hops: float = setting(1.0, NOT_NEGATIVE, "The features one, two and three hops away.")
     neighbours: float = setting(1.0, NOT_NEGATIVE, "Who the neighbours are.")
+    communities: float = setting(1.0, NOT_NEGATIVE, "The large groups that a node lies in.")
     twins: float = setting(1.0, NOT_NEGATIVE, "Which nodes have nearly the same neighbours.")
     degrees: float = setting(1.0, NOT_NEGATIVE, "How many neighbours there are.")
     descriptors: float = setting(1.0, NOT_NEGATIVE, "A molecule's RDKit descriptors.")

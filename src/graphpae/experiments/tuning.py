@@ -27,7 +27,7 @@ from graphpae.evaluation.problem import Problem
 log = logging.getLogger(__name__)
 
 _PARTS = {
-    "nodes": ("encoder", "context", "features", "hops", "neighbours", "twins", "degrees"),
+    "nodes": ("encoder", "context", "features", "hops", "neighbours", "communities", "twins", "degrees"),
     "molecules": ("encoder", "descriptors", "nearness"),
     "graphs": ("encoder", "features", "degrees"),
 }

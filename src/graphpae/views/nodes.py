@@ -33,6 +33,7 @@ class NodeViews:
     neighbours: By direction: "all", or "out" and "in".
     witnesses: Some links by id, to tell this graph from another that numbers its nodes alike.
     code: Compresses the features, or in their absence the structure, for the encoder.
+    link_code: Compresses the structure to its few strongest patterns.
     """
 
     bag: bool
@@ -40,6 +41,7 @@ class NodeViews:
     neighbours: dict[str, Neighbours]
     witnesses: list[list[str]]
     code: Projection | None = None
+    link_code: Projection | None = None
 
     @classmethod
     def fit(cls, network: Network, features: Matrix, directed: bool) -> "NodeViews":
@@ -58,15 +60,12 @@ class NodeViews:
         neighbours = {way: Neighbours.fit(own, network.ids) for way, own in links.items()}
         views = cls(bag, scales.astype(np.float32), neighbours, witnesses)
         blocks = views._direct_blocks(links, features, pd.Index(network.ids))
-        inputs = (
-            {"features/all": 1.0}
-            if features.shape[1]
-            else {name: 1.0 if "neighbours" in name else 0.1 for name in blocks}
-        )
-        return replace(views, code=Projection.fit(blocks, inputs, _CODE_WIDTH))
+        structure = {name: 1.0 if "neighbours" in name else 0.02 for name in blocks if name != "features/all"}
+        code = Projection.fit(blocks, {"features/all": 1.0} if features.shape[1] else structure, _CODE_WIDTH)
+        return replace(views, code=code, link_code=Projection.fit(blocks, structure, _LEADING))
 
     def look(self, network: Network, features: Matrix) -> Look:
-        assert self.code is not None
+        assert self.code is not None and self.link_code is not None
         links, both_ways = _links(network.adjacency, "out" in self.neighbours), symmetrise(network.adjacency)
         blocks = self._direct_blocks(links, features, self._usable_ids(both_ways, pd.Index(network.ids)))
         code, walk = self.code.apply(blocks), scale_rows(both_ways.sqrt(), "sum")
@@ -77,6 +76,9 @@ class NodeViews:
             )
         blocks["hops/two"] = product(walk, one_hop)
         blocks["hops/three"] = product(walk, dense(blocks["hops/two"]))
+        # Two hops average away the patterns that are chance, and keep those that whole groups share.
+        groups = product(walk, product(walk, self.link_code.apply(blocks)))
+        blocks["communities"] = groups / np.sqrt(np.square(groups).sum(axis=1, keepdims=True) + 1e-3)
         if self.bag:
             blocks["features/leading"] = code[:, :_LEADING]
             blocks["features/count"] = soft_bins((features != 0).sum(axis=1))  # which rows of length 1 hide
@@ -92,19 +94,23 @@ class NodeViews:
         for way in self.neighbours:
             rows, twins = blocks[f"neighbours/{way}"], blocks[f"twins/{way}"]
             linked = reliability(rows) * np.mean(rows.sum(axis=1) > 0)
-            weights[f"neighbours/{way}"] = share = max(linked**2, 0.005)
+            weights[f"neighbours/{way}"] = share = max(linked**2 / (1.2 - linked), 0.005)
             weights[f"twins/{way}"] = 2 * share * np.square(twins.data).sum() / rows.shape[0]
-            weights[f"degrees/{way}"] = 0.1 * share + 0.01
+            weights[f"degrees/{way}"] = 0.1 * share + 0.04 / len(self.neighbours)
             best_linked = max(best_linked, linked)
         # A few columns cost a probe little, and cannot show their worth by agreeing with each other.
         few = min(1, 10 / columns) if columns else 0
-        own = max(reliability(blocks["features/all"]), few, 0.02) if columns else 0
+        own = max(reliability(blocks["features/all"]), few**0.5) if columns else 0
+        least = 0.01 + few**2 / 2
         alike = alikeness(code, product(scale_rows(look.graph.adjacency, "sum"), code))
-        weights |= {name: max(0.05 * own, few, 0.01) for name in blocks if name.startswith("hops")}
+        weights |= {name: max(0.03 * own, least) for name in blocks if name.startswith("hops")}
+        weights |= {f"hops/{way}": max(0.2 * own / len(self.neighbours), least) for way in self.neighbours}
         weights |= {"features/all": own, "features/leading": 0.5 * own, "features/count": 0.1}
         # Where the neighbours' ids are reliable, they already say much of what smoothing would.
-        weights["encoder/last"] = 8 * alike**2 * (1 - best_linked) + 0.01 + few
-        weights |= {"encoder": 0.01 + few, "context": 0.7 * alike + 0.01}
+        weights["encoder/last"] = 8 * alike**2 * (1 - best_linked) + least
+        weights |= {"encoder": least, "context": 0.7 * alike + 0.01}
+        # Nothing measurable says whether labels follow the communities, so they always get a share.
+        weights["communities"] = 0.13 * sum(weights.values())
         log.info(
             f"Reliability of the features {own:.2f} and of the neighbours' ids {best_linked:.2f}; "
             f"linked nodes are alike by {alike:.2f}."
