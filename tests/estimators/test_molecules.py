@@ -49,7 +49,7 @@ def test_every_container_gives_the_same_and_an_invalid_row_is_nan(fitted, molecu
     for container in (*tables, map(Chem.MolFromSmiles, first)):
         np.testing.assert_allclose(embedder.transform(container), wanted[:3], atol=1e-4)
     assert list(np.isnan(embedder.transform(["C1", "CC", None])).all(axis=1)) == [True, False, True]
-    assert "row 0: unclosed ring" in caplog.text
+    assert "index 0: unclosed ring" in caplog.text
     with pytest.raises(InputError, match="list"):
         embedder.transform("CCO")
 

@@ -104,7 +104,7 @@ def _items(molecules: Any) -> list[Any]:
 
 def _reported(vectors: np.ndarray, problems: dict[int, str]) -> np.ndarray:
     if problems:
-        reasons = some(f"row {index}: {reason}" for index, reason in problems.items())
+        reasons = some(f"index {index}: {reason}" for index, reason in problems.items())
         log.warning(
             "%d of %d rows hold no valid molecule and are NaN: %s", len(problems), len(vectors), reasons
         )
