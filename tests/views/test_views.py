@@ -3,10 +3,10 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from graphpae.views.measures import reliability
 from graphpae.views.molecules import Described, MoleculeViews
 from graphpae.views.neighbours import Neighbours
 from graphpae.views.projection import Projection
+from graphpae.views.shares import reliability
 
 RNG = np.random.default_rng(0)
 

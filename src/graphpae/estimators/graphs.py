@@ -8,13 +8,12 @@ import numpy as np
 from sklearn.base import TransformerMixin
 
 from graphpae.estimators.base import Embedder
-from graphpae.estimators.nodes import names
 from graphpae.estimators.stages import embed, fit_model
 from graphpae.features.encoder import FeatureEncoder
 from graphpae.graph.collect import as_collection
 from graphpae.graph.graph import Graph
 from graphpae.graph.network import Collection
-from graphpae.graph.table import find_name
+from graphpae.graph.table import find_name, listed_names
 from graphpae.views.graphs import GraphViews
 from graphpae.views.look import Look
 
@@ -69,7 +68,7 @@ class GraphEmbedder(TransformerMixin, Embedder):
             return embed(model, _look(as_collection(graphs), model.columns, model.views), device)
 
     def _fit_columns(self, collection: Collection) -> dict[str, FeatureEncoder]:
-        ignored = names(self.ignore)
+        ignored = listed_names(self.ignore)
         of_nodes, of_edges = collection.network.attributes, collection.edge_attributes
         on_edges = [name for name in ignored if _has_column(of_edges, name)]
         on_nodes = [name for name in ignored if name not in on_edges or _has_column(of_nodes, name)]

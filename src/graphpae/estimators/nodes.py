@@ -19,19 +19,10 @@ from graphpae.graph.direction import is_directed
 from graphpae.graph.edges import symmetrise
 from graphpae.graph.graph import Graph, Matrix
 from graphpae.graph.network import Network
+from graphpae.graph.table import listed_names
 from graphpae.io.network import read_network
 from graphpae.views.look import Look
 from graphpae.views.nodes import NodeViews
-
-
-def names(*groups: str | Sequence[str] | None) -> list[str]:
-    """Join column names given singly or in lists."""
-    return [
-        name
-        for group in groups
-        if group is not None
-        for name in ([group] if isinstance(group, str) else group)
-    ]
 
 
 class NodeEmbedder(Embedder):
@@ -78,7 +69,10 @@ class NodeEmbedder(Embedder):
     def fit_transform(self, graph: Any, y: Any = None, *, nodes: Any = None) -> np.ndarray:
         with self._running() as device:
             config, network = self.resolved_config(), _network(graph, nodes, y)
-            columns, views = FeatureEncoder.fit(network.attributes, names(self.label, self.ignore)), None
+            columns, views = (
+                FeatureEncoder.fit(network.attributes, listed_names(self.label, self.ignore)),
+                None,
+            )
             features = columns.transform(network.attributes, len(network.ids))
             check_memory(network.adjacency, features, config)
             if config.readout.blend:

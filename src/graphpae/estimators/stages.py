@@ -70,7 +70,7 @@ def fit_model(
     ):
         for name, loss in losses.items():
             model.history.setdefault(name, []).append(loss)
-    blocks = {**look.blocks, **learnt_blocks(model, loader)}
+    blocks = {**look.blocks, **_learnt_blocks(model, loader)}
     if views is not None:
         model.projection = fit_blend(blocks, views.weigh(look), config)
     return model, _vectors(model, blocks)
@@ -78,12 +78,12 @@ def fit_model(
 
 def embed(model: Model, look: Look, device: torch.device) -> np.ndarray:
     return _vectors(
-        model, {**look.blocks, **learnt_blocks(model, make_loader(look.graph, model.config, device))}
+        model, {**look.blocks, **_learnt_blocks(model, make_loader(look.graph, model.config, device))}
     )
 
 
 @torch.no_grad()
-def learnt_blocks(model: Model, loader: WholeLoader) -> dict[str, np.ndarray]:
+def _learnt_blocks(model: Model, loader: WholeLoader) -> dict[str, np.ndarray]:
     """Always in float32, where a row does not depend on the rows computed with it."""
     method, readout = model.method.to(loader.device).eval(), model.config.readout
     parts = defaultdict(list)

@@ -20,7 +20,7 @@ from graphpae.evaluation.problem import Problem, pool
 from graphpae.evaluation.results import Evaluation, Row
 from graphpae.evaluation.subject import as_subject
 from graphpae.features.encoder import LABEL_NAMES
-from graphpae.graph.table import some
+from graphpae.graph.table import listed_names, some
 
 Names = str | Sequence[str] | None
 
@@ -82,7 +82,7 @@ def evaluate(
     seed = (embedder.resolved_config().train.seed if embedder else 0) if seed is None else seed
     directed = own.get("directed") if directed is None else directed
     threads = threads or own.get("threads")
-    ignored = _listed(ignore) + _listed(own.get("ignore")) + _listed(own.get("label"))
+    ignored = listed_names(ignore, own.get("ignore"), own.get("label"))
 
     notes, vectors = Notes(), None
     if embeddings is not None:
@@ -93,7 +93,7 @@ def evaluate(
             notes.add(f"If {some(seen)} was a feature when the vectors were made, they score too well.")
     if model is not None:  # The baselines get the columns that the model gets, and no others.
         used = set(among(columns := feature_columns(subject.data), model.feature_columns_))
-        ignored = _listed(ignore) + [name for name in columns if name not in used]
+        ignored = listed_names(ignore) + [name for name in columns if name not in used]
     problem = prepare(
         subject,
         task=task,
@@ -107,7 +107,7 @@ def evaluate(
         notes=notes,
     )
     if model is not None:
-        model.refuse_columns(among(model.feature_columns_, [*problem.hidden, *_listed(ignore)]))
+        model.refuse_columns(among(model.feature_columns_, [*problem.hidden, *listed_names(ignore)]))
         if task == "links":
             notes.add(
                 "If the model was trained on this graph it has seen the hidden edges, and scores too well."
@@ -163,7 +163,3 @@ def _recipe(estimator: Any, kind: Any, threads: int | None, directed: bool | Non
     recipe = embedder_class(kind)() if estimator is None else clone(estimator)
     wanted = {"label": None, "ignore": None, "directed": directed, "threads": threads}
     return recipe.set_params(**{name: value for name, value in wanted.items() if name in recipe.get_params()})
-
-
-def _listed(names: Names) -> list[str]:
-    return [names] if isinstance(names, str) else list(names or ())

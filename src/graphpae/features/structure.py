@@ -1,4 +1,4 @@
-"""Features for nodes that have none, and the scaling of rows."""
+"""Features that come from a node's links, and the scaling of rows."""
 
 import numpy as np
 from scipy import sparse
@@ -34,3 +34,13 @@ def scale_rows(matrix: Matrix, how: str) -> Matrix:
         return matrix * scale[:, None]
     values = matrix.data * np.repeat(scale, np.diff(matrix.indptr))
     return sparse.csr_array((values, matrix.indices, matrix.indptr), matrix.shape)
+
+
+def largest_around(adjacency: sparse.csr_array, values: np.ndarray) -> np.ndarray:
+    """Each column's largest value among a node's neighbours, or its own value if it has none."""
+    largest, linked = values.copy(), np.flatnonzero(np.diff(adjacency.indptr))
+    for column in range(values.shape[1]):
+        largest[linked, column] = np.maximum.reduceat(
+            values[adjacency.indices, column], adjacency.indptr[linked]
+        )
+    return largest

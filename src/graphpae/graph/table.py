@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
@@ -111,3 +111,13 @@ class Table:
         if (found := self.find(name)) is None:
             raise InputError(f"{self.name} has no column {name!r}. {suggest(str(name), self.frame.columns)}")
         return found
+
+
+def listed_names(*groups: str | Sequence[str] | None) -> list[str]:
+    """Join column names given singly or in lists."""
+    return [
+        name
+        for group in groups
+        if group is not None
+        for name in ([group] if isinstance(group, str) else group)
+    ]

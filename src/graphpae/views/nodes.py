@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from graphpae.features.structure import degree_features, scale_rows, soft_bins
+from graphpae.features.structure import degree_features, largest_around, scale_rows, soft_bins
 from graphpae.graph.edges import symmetrise
 from graphpae.graph.graph import Graph, Matrix, dense
 from graphpae.graph.network import Network
 from graphpae.views.look import Look
-from graphpae.views.measures import alikeness, reliability
 from graphpae.views.neighbours import Neighbours
 from graphpae.views.projection import Projection, product
+from graphpae.views.shares import node_shares
 
 log = logging.getLogger(__name__)
 
@@ -83,39 +83,12 @@ class NodeViews:
             blocks["features/leading"] = code[:, :_LEADING]
             blocks["features/count"] = soft_bins((features != 0).sum(axis=1))  # which rows of length 1 hide
         elif features.shape[1] <= _FEW_COLUMNS:
-            blocks["hops/most"] = _largest_around(both_ways, dense(blocks["features/all"]))
+            blocks["hops/most"] = largest_around(both_ways, dense(blocks["features/all"]))
         context = scale_rows(one_hop + blocks["hops/two"], "length")
         return Look(Graph(both_ways, code, context=context), blocks)
 
     def weigh(self, look: Look) -> dict[str, float]:
-        """Give each block, and each kind of the method's outputs, its share of the vector."""
-        blocks, code = look.blocks, dense(look.graph.features)[:, :_LEADING]
-        columns, weights, best_linked = blocks["features/all"].shape[1], {}, 0.0
-        for way in self.neighbours:
-            rows, twins = blocks[f"neighbours/{way}"], blocks[f"twins/{way}"]
-            linked = reliability(rows) * np.mean(rows.sum(axis=1) > 0)
-            weights[f"neighbours/{way}"] = share = max(linked**2 / (1.2 - linked), 0.005)
-            weights[f"twins/{way}"] = 2 * share * np.square(twins.data).sum() / rows.shape[0]
-            weights[f"degrees/{way}"] = 0.1 * share + 0.04 / len(self.neighbours)
-            best_linked = max(best_linked, linked)
-        # A few columns cost a probe little, and cannot show their worth by agreeing with each other.
-        few = min(1, 10 / columns) if columns else 0
-        own = max(reliability(blocks["features/all"]), few**0.5) if columns else 0
-        least = 0.01 + few**2 / 2
-        alike = alikeness(code, product(scale_rows(look.graph.adjacency, "sum"), code))
-        weights |= {name: max(0.03 * own, least) for name in blocks if name.startswith("hops")}
-        weights |= {f"hops/{way}": max(0.2 * own / len(self.neighbours), least) for way in self.neighbours}
-        weights |= {"features/all": own, "features/leading": 0.5 * own, "features/count": 0.1}
-        # Where the neighbours' ids are reliable, they already say much of what smoothing would.
-        weights["encoder/last"] = 8 * alike**2 * (1 - best_linked) + least
-        weights |= {"encoder": least, "context": 0.7 * alike + 0.01}
-        # Nothing measurable says whether labels follow the communities, so they always get a share.
-        weights["communities"] = 0.13 * sum(weights.values())
-        log.info(
-            f"Reliability of the features {own:.2f} and of the neighbours' ids {best_linked:.2f}; "
-            f"linked nodes are alike by {alike:.2f}."
-        )
-        return {name: float(weight) for name, weight in weights.items()}
+        return node_shares(look, list(self.neighbours))
 
     def _direct_blocks(
         self, links: dict[str, sparse.csr_array], features: Matrix, ids: pd.Index
@@ -147,13 +120,3 @@ def _links(adjacency: sparse.csr_array, directed: bool) -> dict[str, sparse.csr_
     if directed:
         return {"out": adjacency.sqrt(), "in": adjacency.T.tocsr().sqrt()}
     return {"all": symmetrise(adjacency).sqrt()}
-
-
-def _largest_around(adjacency: sparse.csr_array, values: np.ndarray) -> np.ndarray:
-    """Each column's largest value among a node's neighbours, or its own value if it has none."""
-    largest, linked = values.copy(), np.flatnonzero(np.diff(adjacency.indptr))
-    for column in range(values.shape[1]):
-        largest[linked, column] = np.maximum.reduceat(
-            values[adjacency.indices, column], adjacency.indptr[linked]
-        )
-    return largest
