@@ -10,6 +10,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from scipy import sparse
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from graphpae.chem.graphs import featurise
 from graphpae.config.resolve import resolve
@@ -174,3 +175,24 @@ def test_a_masked_nodes_features_do_not_reach_the_encoder():
     mask = mask_nodes(batch, 0.5, 0, seeded())
     changed = replace(batch, features=batch.features.index_fill(0, mask.rows, 7))
     assert torch.equal(*(method.encoder(own, Step(), mask)[-1] for own in (batch, changed)))
+
+
+@pytest.mark.parametrize("kind", ["nodes", "molecules"])
+def test_batches_of_changing_size_reuse_a_few_shapes_of_product(kind):
+    """oneDNN keeps what it compiles for each shape, so new shapes at every step would fill the memory."""
+    shapes = set()
+
+    class Watch(TorchDispatchMode):
+        def __torch_dispatch__(self, operation, types, args=(), kwargs=None):
+            if operation in (torch.ops.aten.mm.default, torch.ops.aten.addmm.default):
+                shapes.add((args[-2].shape, args[-1].shape))
+            return operation(*args, **(kwargs or {}))
+
+    counts = []
+    for size in range(40, 46):
+        graph = node_graph(size) if kind == "nodes" else featurise(["C" * (size - 5), "O"]).graph
+        method, batch = build(kind, graph, {"encoder.width": 256, "method.mask_ratio": 0.25})
+        with Watch():
+            tuned_loss(method, batch, torch.bfloat16).backward()
+        counts.append(len(shapes))
+    assert 0 < counts[-1] < 1.5 * counts[0]

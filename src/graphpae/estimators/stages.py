@@ -88,7 +88,9 @@ def _learnt_blocks(model: Model, loader: WholeLoader) -> dict[str, np.ndarray]:
     method, readout = model.method.to(loader.device).eval(), model.config.readout
     parts = defaultdict(list)
     for batch in loader.in_order():
-        for name, states in list(method.embed(batch, Step()).items())[0 if readout.blend else -1 :]:
+        for name, states in list(method.embed(batch, Step(steady=model.kind == "nodes")).items())[
+            0 if readout.blend else -1 :
+        ]:
             if model.kind == "nodes":
                 parts[name].append(F.normalize(states) if readout.blend else states)
                 continue

@@ -17,6 +17,7 @@ _INFERENCE_NODES = 2048  # keeps a batch's states in the CPU's cache
 @dataclass(frozen=True)
 class CollectionLoader(WholeLoader):
     batch_size: int
+    steady = False
 
     @property
     def _offsets(self) -> np.ndarray:

@@ -17,6 +17,7 @@ class SampledLoader(WholeLoader):
 
     batch_size: int
     fanout: tuple[int, ...]
+    steady = False
 
     def __len__(self) -> int:
         return math.ceil(self.graph.node_count / self.batch_size)

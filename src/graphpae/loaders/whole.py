@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 import torch
@@ -46,6 +47,8 @@ class WholeLoader:
     positions: Positions
     self_loops: bool
     device: torch.device
+
+    steady: ClassVar[bool] = True  # whether every batch is the same
 
     def __len__(self) -> int:
         return 1

@@ -43,7 +43,7 @@ class AttentionLayer(nn.Module):
         reached, kept = (edges, None) if rows is None else edges.into(rows)
         spared_products = (edges.row_count - reached.row_count) * len(self.bias)
         if not projected and spared_products <= _GATHER_COST * len(reached) * (self.heads - 1):
-            states, projected = states @ step.cast(self.weight), True
+            states, projected = step.product(states, self.weight), True
         path = self.edge_states(states, projected, path, edges, step)
         weights = ops.edge_softmax(take(path, kept), reached)
         if projected:
@@ -53,14 +53,14 @@ class AttentionLayer(nn.Module):
         by_head = zip(
             gathered.chunk(self.heads), step.cast(self.weight).chunk(self.heads, dim=1), strict=True
         )
-        return torch.cat([inputs @ weight for inputs, weight in by_head], dim=1), path
+        return torch.cat([step.product(inputs, weight) for inputs, weight in by_head], dim=1), path
 
     def edge_states(self, states: Tensor, projected: bool, path: Tensor, edges: Edges, step: Step) -> Tensor:
         """Add this layer's attention terms to the position path. That needs no projection of the states."""
         scorer = step.once(AttentionLayer.scorer, self, step)
         if not projected:
             scorer = step.once(torch.mm, step.cast(self.weight), scorer)
-        of_source, of_target = (states @ scorer).float().chunk(2, dim=1)
+        of_source, of_target = step.product(states, scorer).float().chunk(2, dim=1)
         return ops.edge_sum(path, of_source, of_target, edges)
 
 
@@ -125,4 +125,4 @@ def _project(features: Tensor | SparseRows, weight: Tensor, step: Step, dropout:
     if isinstance(features, SparseRows):
         values = step.activate(features.values, dropout=dropout)
         return ops.aggregate(values, step.cast(weight), features.entries, step.dtype)
-    return step.activate(step.cast(features), dropout=dropout) @ step.cast(weight)
+    return step.product(step.activate(step.cast(features), dropout=dropout), weight)

@@ -18,10 +18,12 @@ class Step:
     """Attributes:
     dtype: Of states and matrix products. Weights stay float32.
     rng: Draws dropout and corruptions; None at inference.
+    steady: Every step has the same batch, and so the same shapes.
     """
 
     dtype: torch.dtype = torch.float32
     rng: torch.Generator | None = None
+    steady: bool = False
     _known: dict[tuple[Any, ...], tuple[Any, Tensor]] = field(default_factory=dict)
 
     def once(self, compute: Callable[..., Tensor], *inputs: Any) -> Tensor:
@@ -50,15 +52,22 @@ class Step:
         return ops.activate(states, bias, kind, mask)
 
     def linear(self, states: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-        """Apply a linear map to a number of rows that changes from step to step."""
-        rows = len(states)
-        # Compiling a product takes longer than running it, so row counts are rounded up to a few.
-        spare = -rows % (1 << max(rows.bit_length() - 5, 5)) if compiles_each_shape(states, self.dtype) else 0
-        states = states.to(self.dtype)
-        if spare:
-            states = _Resize.apply(states, rows + spare)
-        states = linear(states, self.cast(weight), None if bias is None else self.cast(bias))
-        return _Resize.apply(states, rows) if spare else states
+        """Apply a weight of shape [outputs, inputs]."""
+        cast_bias = None if bias is None else self.cast(bias)
+        return self._on_padded(lambda rows: linear(rows, self.cast(weight), cast_bias), states)
+
+    def product(self, states: Tensor, weight: Tensor) -> Tensor:
+        """Apply a weight of shape [inputs, outputs]."""
+        return self._on_padded(lambda rows: rows @ self.cast(weight), states)
+
+    def _on_padded(self, multiply: Callable[[Tensor], Tensor], states: Tensor) -> Tensor:
+        # Compiling a product takes longer than running it, and each one compiled stays in memory.
+        # So row counts are rounded up to a few.
+        rows, states = len(states), states.to(self.dtype)
+        spare = -rows % (1 << max(rows.bit_length() - 5, 5))
+        if self.steady or not spare or not compiles_each_shape(states, self.dtype):
+            return multiply(states)
+        return _Resize.apply(multiply(_Resize.apply(states, rows + spare)), rows)
 
 
 class _Resize(torch.autograd.Function):

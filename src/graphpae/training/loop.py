@@ -20,6 +20,9 @@ class Loader(Protocol):
     @property
     def device(self) -> torch.device: ...
 
+    @property
+    def steady(self) -> bool: ...
+
     def __len__(self) -> int: ...
 
     def shuffled(self, rng: np.random.Generator) -> Iterable[Batch]: ...
@@ -43,7 +46,7 @@ def train(method: Method, loader: Loader, config: TrainConfig) -> Iterator[dict[
                 decay = (1 + math.cos(math.pi * progress)) / 2 if config.schedule == "cosine" else 1
                 optimiser.param_groups[0]["lr"] = config.lr * decay
                 with torch.enable_grad():
-                    losses = method(batch, Step(dtype, rng))
+                    losses = method(batch, Step(dtype, rng, loader.steady))
                     torch.stack(list(losses.values())).sum().backward()
                 optimiser.step()
                 optimiser.zero_grad()
