@@ -19,7 +19,8 @@ dtypes = pytest.mark.parametrize("dtype", DTYPES)
 
 
 @pytest.fixture(autouse=True)
-def seeded():
+def seeded_and_threaded(monkeypatch):
+    monkeypatch.setattr(launch, "_SMALL_JOB", 1000)
     torch.manual_seed(0)
 
 

@@ -34,6 +34,8 @@ class States:
         weight = step.cast(linear.weight)
         if self.table is not None:
             weight = step.once(F.linear, weight, step.cast(self.table))
+        if outputs in (None, len(weight)):  # even a full slice would copy its gradient
+            return step.linear(self.values, weight, linear.bias)
         return step.linear(self.values, weight[:outputs], linear.bias[:outputs])
 
 
