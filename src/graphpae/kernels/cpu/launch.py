@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
-_SMALL_JOB = 3 << 18  # numbers touched; below this, waking a thread costs more than it saves
+_SMALL_JOB = 1 << 19  # numbers touched; below this, waking a thread costs more than it saves
 _Task = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 
 inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
