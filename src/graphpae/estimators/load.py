@@ -1,10 +1,10 @@
 """Finding the estimator for a kind of data or for a saved model."""
 
 import os
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-import graphpae
 from graphpae.config.settings import Kind
 from graphpae.estimators.base import Embedder
 from graphpae.estimators.model import Model
@@ -13,7 +13,8 @@ _NAMES = {"nodes": "NodeEmbedder", "molecules": "MoleculeEmbedder", "graphs": "G
 
 
 def embedder_class(kind: Kind) -> type[Embedder]:
-    return getattr(graphpae, _NAMES[kind])  # imported on first use: a network needs no RDKit
+    # Imported on first use: a network needs no RDKit.
+    return getattr(import_module(f"graphpae.estimators.{kind}"), _NAMES[kind])
 
 
 def load(folder: str | os.PathLike[str], **params: Any) -> Any:
