@@ -65,6 +65,8 @@ class TrainConfig(Section):
     epochs: int = setting(1000, NOT_NEGATIVE, "Passes over the data; 0 leaves the encoder untrained.")
     lr: float = setting(1e-3, POSITIVE, "Adam's learning rate.")
     weight_decay: float = setting(0.0, NOT_NEGATIVE, "Adam's L2 penalty.")
+    clip: float = setting(0.0, NOT_NEGATIVE, "The largest norm of a step's gradient; 0 sets no limit.")
+    seconds: float = setting(0.0, NOT_NEGATIVE, "Shorten the training to this time; 0 sets no limit.")
     schedule: str = setting("cosine", one_of("cosine", "constant"), "Whether the rate decays to 0.")
     batch_size: int = setting(32, POSITIVE, "Graphs, molecules or sampled seed nodes in a step.")
     fanout: str = setting("", _COUNTS, "Neighbours sampled at each hop; empty trains on the whole graph.")

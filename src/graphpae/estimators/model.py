@@ -51,7 +51,7 @@ class Model:
 
     @property
     def width(self) -> int:
-        return self.projection.width if self.projection else self.config.encoder.width
+        return self.projection.width if self.projection else self.method.width
 
     def save(self, folder: Path) -> None:
         groups = {"method": {name: value.cpu().numpy() for name, value in self.method.state_dict().items()}}

@@ -16,13 +16,13 @@ from graphpae.graph.graph import Graph, dense
 from graphpae.loaders.collection import CollectionLoader
 from graphpae.loaders.sampled import SampledLoader
 from graphpae.loaders.whole import WholeLoader
-from graphpae.methods.base import Method
+from graphpae.methods.base import Method, find_method
 from graphpae.methods.build import ENCODERS, build_method
 from graphpae.nn.encoder import Shape
 from graphpae.nn.rows import pool
 from graphpae.nn.step import Step
 from graphpae.spectral.cache import cached_positions
-from graphpae.spectral.positions import compute_positions
+from graphpae.spectral.positions import Positions, compute_positions
 from graphpae.training.loop import train
 from graphpae.training.progress import with_progress
 from graphpae.views.blend import fit_blend
@@ -30,14 +30,20 @@ from graphpae.views.look import Look
 from graphpae.views.projection import Blocks
 
 
-def make_loader(graph: Graph, config: Config, device: torch.device) -> WholeLoader:
+def make_loader(graph: Graph, config: Config, device: torch.device, training: bool = True) -> WholeLoader:
     """Scale the features, or make some from degrees, and compute positions."""
+    method, _ = find_method(config.method, "node" if graph.offsets is None else "graph")
+    encoder = ENCODERS[config.encoder.kind]
     features = graph.features if graph.features.shape[1] else degree_features(graph.adjacency)
     graph = replace(graph, features=scale_rows(features, config.features.scaling))
-    positions = (cached_positions if graph.offsets is None else compute_positions)(
-        graph.adjacency, config.positions
-    )
-    shared = (graph, positions, ENCODERS[config.encoder.kind].self_loops, device)
+    if training:
+        graph = method.prepare(graph, config)
+    if method.uses_positions or encoder.uses_positions:
+        solve = cached_positions if graph.offsets is None else compute_positions
+        positions = solve(graph.adjacency, config.positions)
+    else:
+        positions = Positions.none(graph.adjacency)
+    shared = (graph, positions, encoder.self_loops, device)
     if graph.offsets is not None:
         return CollectionLoader(*shared, config.train.batch_size)
     if fanout := tuple(map(int, config.train.fanout.replace(",", " ").split())):
@@ -77,9 +83,8 @@ def fit_model(
 
 
 def embed(model: Model, look: Look, device: torch.device) -> np.ndarray:
-    return _vectors(
-        model, {**look.blocks, **_learnt_blocks(model, make_loader(look.graph, model.config, device))}
-    )
+    loader = make_loader(look.graph, model.config, device, training=False)
+    return _vectors(model, {**look.blocks, **_learnt_blocks(model, loader)})
 
 
 @torch.no_grad()
@@ -88,13 +93,16 @@ def _learnt_blocks(model: Model, loader: WholeLoader) -> dict[str, np.ndarray]:
     method, readout = model.method.to(loader.device).eval(), model.config.readout
     parts = defaultdict(list)
     for batch in loader.in_order():
+        if model.kind != "nodes" and not readout.blend:
+            parts["last"].append(method.embed_graphs(batch, Step(), readout.pooling))
+            continue
         for name, states in list(method.embed(batch, Step(steady=model.kind == "nodes")).items())[
             0 if readout.blend else -1 :
         ]:
             if model.kind == "nodes":
                 parts[name].append(F.normalize(states) if readout.blend else states)
                 continue
-            for how in ("sum", "mean") if readout.blend else (readout.pooling,):
+            for how in ("sum", "mean"):
                 parts[f"{name}/{how}"].append(pool(states, batch.graph_sizes, how))
     blocks = {name: torch.cat(own).cpu().numpy() for name, own in parts.items()}
     if not all(np.isfinite(block).all() for block in blocks.values()):

@@ -9,9 +9,12 @@ from typing import Any, ClassVar, TypeVar
 from torch import Tensor, nn
 
 from graphpae.config.section import Section
+from graphpae.config.settings import Config as Settings
 from graphpae.errors import SettingError, suggest
+from graphpae.graph.graph import Graph
 from graphpae.kernels.batch import Batch
 from graphpae.nn.encoder import Encoder
+from graphpae.nn.rows import pool
 from graphpae.nn.step import Step
 
 
@@ -21,10 +24,18 @@ class MethodConfig(Section):
 
 
 class Method(nn.Module):
-    """An encoder, and a way to train it without labels. State belongs in parameters and buffers."""
+    """An encoder, and a way to train it without labels.
+
+    Only `forward` must be written. All state belongs in parameters and buffers of fixed shapes, and all
+    chance comes from `step.rng`, so that an interrupted run resumes exactly.
+
+    Attributes:
+        uses_positions: It reads a batch's positions itself. Unless it or its encoder does, they are zeros.
+    """
 
     Config: ClassVar[type[MethodConfig]] = MethodConfig
     levels: ClassVar[frozenset[str]] = frozenset({"node", "graph"})
+    uses_positions: ClassVar[bool] = False
 
     def __init__(self, encoder: Encoder, config: Any) -> None:
         super().__init__()
@@ -40,6 +51,34 @@ class Method(nn.Module):
         return {f"encoder/{index}": states for index, states in enumerate(earlier, start=1)} | {
             "encoder/last": last
         }
+
+    def embed_graphs(self, batch: Batch, step: Step, pooling: str) -> Tensor:
+        """Return each graph's vector, [G, width]."""
+        return pool([*self.embed(batch, step).values()][-1], batch.graph_sizes, pooling)
+
+    @property
+    def width(self) -> int:
+        """The columns of the embedding."""
+        return self.encoder.config.width
+
+    @classmethod
+    def prepare(cls, graph: Graph, settings: Settings) -> Graph:
+        """Add what only training needs, such as targets in `context`. Called once, before `__init__`."""
+        return graph
+
+    def parameter_groups(self) -> list[dict[str, Any]]:
+        """Groups as Adam takes them. A group's "lr_factor" multiplies the run's learning rate."""
+        return [{"params": [parameter for parameter in self.parameters() if parameter.requires_grad]}]
+
+    def after_step(self, progress: float) -> None:
+        """Called without gradients after each update; `progress` rises from 0 to 1."""
+
+    def after_epoch(self, losses: dict[str, float]) -> bool:
+        """Called without gradients, with the epoch's mean loss terms. True ends the training."""
+        return False
+
+    def after_training(self) -> None:
+        """Called without gradients, for example to return to the best weights."""
 
 
 M = TypeVar("M", bound=type[Method])

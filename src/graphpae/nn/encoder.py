@@ -26,6 +26,7 @@ class Shape:
 
 class Encoder(nn.Module):
     self_loops: ClassVar[bool]
+    uses_positions: ClassVar[bool] = True
 
     def __init__(self, config: EncoderConfig, shape: Shape, edge_width: int) -> None:
         super().__init__()

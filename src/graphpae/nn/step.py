@@ -19,11 +19,13 @@ class Step:
     dtype: Of states and matrix products. Weights stay float32.
     rng: Draws dropout and corruptions; None at inference.
     steady: Every step has the same batch, and so the same shapes.
+    progress: The share of the training that is done.
     """
 
     dtype: torch.dtype = torch.float32
     rng: torch.Generator | None = None
     steady: bool = False
+    progress: float = 0.0
     _known: dict[tuple[Any, ...], tuple[Any, Tensor]] = field(default_factory=dict)
 
     def once(self, compute: Callable[..., Tensor], *inputs: Any) -> Tensor:

@@ -31,6 +31,12 @@ class Positions:
     distances: np.ndarray
     eigenvalues: np.ndarray
 
+    @classmethod
+    def none(cls, adjacency: sparse.csr_array) -> "Positions":
+        """For a model that reads none."""
+        vectors = np.zeros((adjacency.shape[0], 0), np.float32)
+        return cls(vectors, np.zeros(adjacency.nnz, np.float32), np.zeros(0))
+
 
 def normalised(adjacency: sparse.csr_array) -> sparse.csr_array:
     """Return D^-1/2 A D^-1/2 in float64, with the same stored entries."""
