@@ -8,10 +8,12 @@ from typing import Annotated, Any
 from typer import Option
 
 from graphpae.cli import options
+from graphpae.cli.groups import Files, Training, with_groups
 from graphpae.cli.sources import Source
 from graphpae.errors import InputError, SettingError
 
 log = logging.getLogger(__name__)
+_MAKE_VECTORS = ("preset", "method", "epochs", "config", "set", "model")
 
 Labels = Annotated[
     list[str] | None, Option("--label", metavar="COL", help="A column to predict; repeat for more.")
@@ -44,9 +46,9 @@ Seeds = Annotated[
 ]
 
 
+@with_groups()
 def evaluate(
-    path: options.Input = None,
-    nodes: options.Nodes = None,
+    *,
     dataset: options.DatasetName = None,
     label: Labels = None,
     model: options.ModelFolder = None,
@@ -62,45 +64,20 @@ def evaluate(
     baselines: Annotated[bool, Option(help="Score simple baselines on the same splits.")] = True,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with plots.")] = None,
     ignore: options.Ignore = None,
-    preset: options.Preset = None,
-    method: options.MethodName = None,
-    epochs: options.Epochs = None,
-    seed: options.Seed = None,
-    config: options.ConfigFile = None,
-    settings: options.Settings = None,
-    directed: options.Directed = None,
-    source: options.SourceColumn = None,
-    target: options.TargetColumn = None,
-    weight: options.WeightColumn = None,
-    id_column: options.IdColumn = None,
-    features: options.Features = None,
-    smiles_column: options.SmilesColumn = None,
-    graph_column: options.GraphColumn = None,
-    threads: options.Threads = None,
-    device: options.Device = "auto",
+    files: Files,
+    training: Training,
     as_json: options.Json = False,
 ) -> None:
     """Score an embedding on labels or links, beside simple baselines."""
-    data = Source(
-        path, dataset, nodes, features, source, target, id_column, weight, smiles_column, graph_column
-    )
+    data = files.or_dataset(dataset)
     if report is not None:
-        _check_report(report, [*data.files, config, embeddings])
-    training = {
-        "preset": preset,
-        "method": method,
-        "epochs": epochs,
-        "config": config,
-        "settings": settings or None,
-    }
+        _check_report(report, [*data.files, training.config, embeddings])
     scored: dict[str, Any] = {"embeddings": embeddings}
+    flags = {**vars(training), "set": training.settings or None, "model": model}
     if embeddings is None:
-        chosen: dict[str, Any] = {"model": model, "seed": seed, "directed": directed, **training}
-        embedder = options.make_embedder(data.kind, threads=threads, device=device, **chosen)
-        scored = {"model" if model else "embedder": embedder}
-    elif given := [name for name, value in {**training, "model": model}.items() if value is not None]:
-        flags = ", ".join(f"--{name}".replace("settings", "set") for name in given)
-        raise SettingError(f"--embeddings scores ready vectors as they are. Leave out {flags}.")
+        scored = {"model" if model else "embedder": training.embedder(data.kind, model=model)}
+    elif given := [f"--{name}" for name in _MAKE_VECTORS if flags[name] is not None]:
+        raise SettingError(f"--embeddings scores ready vectors as they are. Leave out {', '.join(given)}.")
 
     from graphpae.evaluation.evaluate import evaluate as run
     from graphpae.report.table import print_scores
@@ -114,11 +91,11 @@ def evaluate(
         split=split,
         repeats=repeats,
         seeds=seeds,
-        seed=seed,
+        seed=training.seed,
         ignore=ignore,
-        directed=directed,
+        directed=training.directed,
         baselines=baselines,
-        threads=threads,
+        threads=training.threads,
         **scored,
     )
     if as_json:

@@ -7,15 +7,15 @@ from typing import Annotated
 from typer import Option
 
 from graphpae.cli import options
-from graphpae.cli.sources import Source
+from graphpae.cli.groups import Files, with_groups
 from graphpae.errors import InputError
 
 log = logging.getLogger(__name__)
 
 
+@with_groups(without=("smiles_column", "graph_column"))
 def spectrum(
-    path: options.Input = None,
-    nodes: options.Nodes = None,
+    *,
     dataset: options.DatasetName = None,
     output: Annotated[
         Path,
@@ -26,19 +26,15 @@ def spectrum(
     bands: Annotated[int, Option(min=1, max=50, help="Equal bands between the eigenvalues 0 and 2.")] = 20,
     seed: Annotated[int, Option(min=0, help="Seeds the corruptions.")] = 0,
     ignore: options.Ignore = None,
-    source: options.SourceColumn = None,
-    target: options.TargetColumn = None,
-    weight: options.WeightColumn = None,
-    id_column: options.IdColumn = None,
-    features: options.Features = None,
+    files: Files,
     as_json: options.Json = False,
 ) -> None:
     """Show which frequencies of a graph's features each corruption disturbs."""
     from graphpae.io.atomic import check_writable, written_whole
 
-    data = Source(path, dataset, nodes, features, source, target, id_column, weight)
+    data = files.or_dataset(dataset)
     if data.kind != "nodes":
-        raise InputError(f"A spectrum is that of one graph, and {dataset or path} holds {data.kind}.")
+        raise InputError(f"A spectrum is that of one graph, and {dataset or data.path} holds {data.kind}.")
     if output.suffix.lower() not in (".png", ".svg", ".pdf", ".csv"):
         raise InputError(f"Cannot tell the format of {output}. End the name in .png, .svg or .pdf.")
     table_path = output.with_suffix(".csv")

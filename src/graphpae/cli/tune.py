@@ -8,15 +8,15 @@ from typing import Annotated
 from typer import Option
 
 from graphpae.cli import evaluate, options
-from graphpae.cli.sources import Source
+from graphpae.cli.groups import Files, Training, with_groups
 from graphpae.errors import InputError
 
 log = logging.getLogger(__name__)
 
 
+@with_groups()
 def tune(
-    path: options.Input = None,
-    nodes: options.Nodes = None,
+    *,
     dataset: options.DatasetName = None,
     label: evaluate.Labels = None,
     output: Annotated[
@@ -35,49 +35,22 @@ def tune(
     split: evaluate.SplitChoice = None,
     repeats: evaluate.Repeats = None,
     ignore: options.Ignore = None,
-    preset: options.Preset = None,
-    method: options.MethodName = None,
-    epochs: options.Epochs = None,
-    seed: options.Seed = None,
-    config: options.ConfigFile = None,
-    settings: options.Settings = None,
-    directed: options.Directed = None,
-    source: options.SourceColumn = None,
-    target: options.TargetColumn = None,
-    weight: options.WeightColumn = None,
-    id_column: options.IdColumn = None,
-    features: options.Features = None,
-    smiles_column: options.SmilesColumn = None,
-    graph_column: options.GraphColumn = None,
-    threads: options.Threads = None,
-    device: options.Device = "auto",
+    files: Files,
+    training: Training,
     as_json: options.Json = False,
 ) -> None:
     """Search settings on validation data. Those given by --config or --set stay fixed."""
     from graphpae.io.atomic import check_writable, written_whole
 
-    data = Source(
-        path, dataset, nodes, features, source, target, id_column, weight, smiles_column, graph_column
-    )
+    data = files.or_dataset(dataset)
     if output.suffix.lower() != ".toml":
         raise InputError(f"The settings are TOML, so end the name {output} in .toml.")
     if task == "clusters":
         raise InputError("Clustering has no validation rows to tune on. Choose another --task.")
     storage = output.with_suffix(".trials.db")
     for file in (output, storage):
-        check_writable(file, [*data.files, config])
-    embedder = options.make_embedder(
-        data.kind,
-        preset=preset,
-        method=method,
-        epochs=epochs,
-        seed=seed,
-        config=config,
-        settings=settings,
-        directed=directed,
-        threads=threads,
-        device=device,
-    )
+        check_writable(file, [*data.files, training.config])
+    embedder = training.embedder(data.kind)
 
     from graphpae.evaluation.columns import with_labels
     from graphpae.evaluation.prepare import prepare
