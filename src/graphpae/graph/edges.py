@@ -40,13 +40,18 @@ def adjacency_from_edges(
         sources, targets, values = sources[kept], targets[kept], values[kept]
     adjacency = sparse.csr_array((values, (sources, targets)), shape=(node_count, node_count))
     adjacency.sum_duplicates()
-    pairs = (adjacency + adjacency.T).nnz // 2
-    if pairs < len(kept):
+    if logger.isEnabledFor(logging.INFO) and (pairs := pair_count(adjacency)) < len(kept):
         logger.info(
             f"Of {len(kept):,} edge rows, {pairs:,} edges remain: "
             f"{counted(len(sources) - pairs, 'repeat')} (either way) and {counted(loops, 'self-loop')}."
         )
-    return adjacency.astype(np.float32)
+    return adjacency.astype(np.float32, copy=False)
+
+
+def pair_count(adjacency: sparse.csr_array) -> int:
+    """Count the pairs of nodes that are joined, one way or both."""
+    pattern = adjacency.astype(bool, copy=False)
+    return (pattern + pattern.T).nnz // 2
 
 
 def symmetrise(adjacency: sparse.csr_array) -> sparse.csr_array:

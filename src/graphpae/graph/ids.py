@@ -44,10 +44,8 @@ def as_integers(values: pd.Series) -> np.ndarray | None:
     if not pc.all(pc.ascii_is_decimal(cells)).as_py():
         return None
     lengths = pc.binary_length(cells)
-    if pc.max(lengths).as_py() > 18 or pc.max(lengths.filter(pc.starts_with(cells, "0"))).as_py() not in (
-        1,
-        None,
-    ):
+    is_padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(lengths, 1))
+    if pc.max(lengths).as_py() > 18 or pc.any(is_padded).as_py():
         return None
     return np.asarray(cells.cast(pa.int64()))
 
@@ -60,20 +58,25 @@ def number_endpoints(sources: pd.Series, targets: pd.Series) -> tuple[np.ndarray
     """
     if (left := as_integers(sources)) is not None and (right := as_integers(targets)) is not None:
         numbers, distinct = pd.factorize(np.column_stack([left, right]).ravel())
-        return numbers.reshape(-1, 2), as_text(pd.Series(distinct))
+        return numbers.astype(_index_type(numbers)).reshape(-1, 2), as_text(pd.Series(distinct))
     if sources.dtype != targets.dtype:
         sources, targets = as_text(sources), as_text(targets)
     # Only the distinct cells are trimmed and reordered, which is far less work than all of them.
     codes, cells = pd.factorize(pd.concat([sources, targets], ignore_index=True), use_na_sentinel=False)
-    codes = codes.reshape(2, -1).T.ravel()
-    first_seen = np.full(len(cells), len(codes))
-    np.minimum.at(first_seen, codes, np.arange(len(codes)))
+    index_type = _index_type(codes)
+    codes = np.stack(np.split(codes, 2), axis=1, dtype=index_type).ravel()
+    first_seen = np.full(len(cells), len(codes), index_type)
+    np.minimum.at(first_seen, codes, np.arange(len(codes), dtype=index_type))
     order = np.argsort(first_seen)
-    numbers = np.empty(len(cells), dtype=np.int64)
+    numbers = np.empty(len(cells), index_type)
     ids = as_text(pd.Series(cells.take(order)))
     numbers[order] = merged = pd.factorize(unified(ids))[0]
     is_new = np.diff(np.maximum.accumulate(merged), prepend=-1) > 0
     return numbers[codes].reshape(-1, 2), ids[is_new].reset_index(drop=True)
+
+
+def _index_type(items: np.ndarray) -> type:
+    return np.int32 if len(items) < 2**31 else np.int64
 
 
 def positions(ids: pd.Series, among: pd.Series) -> np.ndarray:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from scipy import sparse
 
 from graphpae.errors import InputError
@@ -63,37 +64,31 @@ def read_network(
     if nodes is None:
         nodes, features = features, None
     listed: Table | Matrix | None = None
-    table = None
+    doubtful_header: list[str] = []
     if format_suffix(edges) in MARKUP_SUFFIXES:
         edge_list, listed = read_markup(edges, weight)
         id_column = "" if nodes is None else id_column
     elif format_suffix(edges) in ARRAY_SUFFIXES:
         edge_list = without_weights(read_array_edges(edges), weight)
     else:
-        table = _read_edge_table(edges, source, target, weight)
-        edge_list = edges_from_table(table, source, target, weight)
+        edge_list, doubtful_header = _read_edges(edges, source, target, weight)
     if nodes is not None and format_suffix(Path(nodes)) in (*ARRAY_SUFFIXES, ".json"):
         listed = read_features(Path(nodes))
     elif nodes is not None:
         listed, id_column = _read_node_table(Path(nodes), edge_list, id_column)
-    if (
-        table is not None
-        and table.has_header
-        and not source
-        and not named_endpoints(list(table.frame.columns))
-    ):
+    if doubtful_header:
         known = [edge_list.ids]
         known += [as_text(listed.frame[id_column])] if isinstance(listed, Table) and id_column else []
-        if (positions(pd.Series(table.frame.columns[:2], dtype="str"), pd.concat(known)) >= 0).any():
+        if (positions(pd.Series(doubtful_header[:2], dtype="str"), pd.concat(known)) >= 0).any():
             logger.info("%s: the first row names nodes, so it is an edge after all.", edges)
-            table = _read_edge_table(edges, source, target, weight, headerless=True)
-            edge_list = edges_from_table(table, source, target, weight)
+            edge_list, _ = _read_edges(edges, source, target, weight, headerless=True)
         elif listed is None and as_integers(edge_list.ids) is None:
             logger.warning(
-                f"{edges}: took {some(table.frame.columns, 3)} as the header. "
+                f"{edges}: took {some(doubtful_header, 3)} as the header. "
                 "If that row is an edge, put a header such as source,target above it."
             )
     network = assemble(edge_list, listed, id_column)
+    pa.default_memory_pool().release_unused()
     if features is None:
         return network
     if not isinstance(listed, Table):
@@ -101,8 +96,18 @@ def read_network(
     return _with_features(network, len(listed.frame), Path(features))
 
 
-def _read_edge_table(
+def _read_edges(
     path: Path, source: str | None, target: str | None, weight: str | None, headerless: bool = False
+) -> tuple[EdgeList, list[str]]:
+    """Give the edges, and the header if nothing in it shows that it is one."""
+    table = _read_edge_table(path, source, target, weight, headerless)
+    names = list(table.frame.columns)
+    is_doubtful = table.has_header and not source and not named_endpoints(names)
+    return edges_from_table(table, source, target, weight), names if is_doubtful else []
+
+
+def _read_edge_table(
+    path: Path, source: str | None, target: str | None, weight: str | None, headerless: bool
 ) -> Table:
     given = [name for name in (source, target) if name is not None]
 

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
-import charset_normalizer
 import pyarrow as pa
 
 from graphpae.errors import InputError
@@ -18,6 +17,8 @@ Row = tuple[int, list[str]]  # The line on which it starts, and its cells.
 MAX_LINE_LENGTH = 100_000_000
 COMMENT = re.compile(r" *(#+|%+|//)( |$)")  # With the space, so that `#tag` can be an id.
 _BLOCK_BYTES = 1 << 20
+# A table holds too few words to tell other code pages from Windows' Western one.
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 @contextmanager
@@ -64,9 +65,11 @@ class TextFile:
                     sample = block + stream.readline(_BLOCK_BYTES)
                     sample += stream.read(-len(sample) % 4) if b"\0" in block else b""
                     has_quotes |= b'"' in sample
-        known = ["utf_8", "utf_16", "utf_32", "cp1252"]
-        match = charset_normalizer.from_bytes(sample, cp_isolation=known, threshold=100).best()
-        if match is None:
+        if not sample:
+            return cls(path, "utf_8", has_quotes)
+        from charset_normalizer import from_bytes
+
+        if (match := from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100).best()) is None:
             raise InputError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
         return cls(path, match.encoding, has_quotes)
 
@@ -127,7 +130,7 @@ def read_sheets(path: Path) -> dict[str, list[Row]]:
         book = CalamineWorkbook.from_filelike(stream)
     for sheet in book.sheets_metadata:
         if sheet.visible == SheetVisibleEnum.Visible:
-            cells = book.get_sheet_by_name(sheet.name)
+            cells = book.get_sheet_by_name(sheet.name, load_merged_cells=False)
             first = cells.start[0] + 1 if cells.start else 1
             rows = [(n, list(map(_cell_text, row))) for n, row in enumerate(cells.to_python(), first)]
             if rows:

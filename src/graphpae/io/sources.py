@@ -83,7 +83,12 @@ class Source:
             facts.append(f"separated by {SEPARATORS.get(self.separator, self.separator)}")
         if decimal == ",":
             facts.append("decimal commas")
-        if self.file and self.file.encoding != "utf_8":
+        if self.file and self.file.encoding == "cp1252":
+            logger.warning(
+                f"{self.name} is not Unicode, and was read as Western European text (Windows-1252). "
+                "If it holds other letters, save it as UTF-8."
+            )
+        elif self.file and self.file.encoding != "utf_8":
             facts.append(f"encoded in {self.file.encoding.replace('_', '-')}")
         if facts:
             logger.info("%s: %s.", self.name, "; ".join(facts))

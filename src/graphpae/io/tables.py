@@ -48,13 +48,20 @@ def read_table(
         if format_suffix(path) in PARQUET_SUFFIXES:
             from pyarrow import parquet
 
-            return Table(_from_parquet(parquet.ParquetFile(path).read(), text), str(path))
-        source, kept, decimal = _open(path, text, Hints(header_names, is_data), keep_empty_rows, separator)
-        cells = source.read_regular(kept, decimal)
-        if cells is None:
-            batches = _batches(source, max(1000, _BATCH_CELLS // len(source.layout.names)))
-            cells = pa.concat_tables(_as_arrow(batch, source) for batch in batches)
-        return _table(cells, source, kept, decimal, lambda row: source.lines[row])
+            table = Table(_from_parquet(parquet.ParquetFile(path).read(), text), str(path))
+        else:
+            hints = Hints(header_names, is_data)
+            table = _read_whole(*_open(path, text, hints, keep_empty_rows, separator))
+    pa.default_memory_pool().release_unused()  # Arrow would keep twice the table for itself.
+    return table
+
+
+def _read_whole(source: Source, kept: set[str], decimal: str) -> Table:
+    cells = source.read_regular(kept, decimal)
+    if cells is None:
+        batches = _batches(source, max(1000, _BATCH_CELLS // len(source.layout.names)))
+        cells = pa.concat_tables(_as_arrow(batch, source) for batch in batches)
+    return _table(cells, source, kept, decimal, lambda row: source.lines[row])
 
 
 def iter_table(

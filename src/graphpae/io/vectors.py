@@ -1,7 +1,9 @@
 """Write and read tables of vectors: CSV, Parquet and npz."""
 
 import logging
+from collections import deque
 from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
@@ -21,7 +23,9 @@ __all__ = ["check_vector_path", "read_vectors", "write_vectors"]
 
 logger = logging.getLogger(__name__)
 Chunk = tuple[pd.DataFrame, np.ndarray]
-_SLICE_CELLS = 1 << 23
+_SLICE_CELLS = 1 << 23  # A row group of a Parquet file.
+_CSV_SLICE_CELLS = 1 << 21
+_MAX_THREADS = 8
 
 
 def check_vector_path(path: Path) -> None:
@@ -39,7 +43,8 @@ def write_vectors(path: Path, chunks: Iterable[Chunk], raw_text: bool = False) -
         raw_text: In CSV, write text that a spreadsheet would run as a formula without an apostrophe.
     """
     check_vector_path(path)
-    count = 0
+    count, suffix = 0, Path(path).suffix.lower()
+    cells = _CSV_SLICE_CELLS if suffix == ".csv" else _SLICE_CELLS
 
     def slices() -> Iterator[Chunk]:
         nonlocal count
@@ -47,7 +52,7 @@ def write_vectors(path: Path, chunks: Iterable[Chunk], raw_text: bool = False) -
             if len(frame) != len(vectors):
                 raise ValueError(f"{len(frame)} ids came with {len(vectors)} vectors")
             count += len(frame)
-            step = max(1, _SLICE_CELLS // max(1, vectors.shape[1]))
+            step = max(1, cells // max(1, vectors.shape[1]))
             for start in range(0, max(1, len(frame)), step):
                 part = slice(start, start + step)
                 yield _plain(frame.iloc[part]), np.asarray(vectors[part], dtype=np.float32)
@@ -55,7 +60,7 @@ def write_vectors(path: Path, chunks: Iterable[Chunk], raw_text: bool = False) -
     parts = slices()
     parts = chain([next(parts, (pd.DataFrame({"id": []}, dtype="str"), np.empty((0, 0), np.float32)))], parts)
     with written_whole(path) as draft:
-        match Path(path).suffix.lower():
+        match suffix:
             case ".npz":
                 write_npz(draft, parts)
             case ".parquet":
@@ -76,8 +81,17 @@ def _as_arrow(frame: pd.DataFrame, vectors: np.ndarray) -> pa.Table:
     dimensions = [f"dim_{index}" for index in range(vectors.shape[1])]
     names = clean_names([*dimensions, *frame.columns])[len(dimensions) :] + dimensions
     columns = [pa.array(column) for _, column in frame.items()]
-    columns += [pa.array(column, from_pandas=True) for column in np.ascontiguousarray(vectors.T)]
+    has_gaps = bool(np.isnan(vectors).any())
+    columns += [pa.array(column, from_pandas=has_gaps) for column in _transposed(vectors)]
     return pa.table(columns, names=names)
+
+
+def _transposed(vectors: np.ndarray) -> np.ndarray:
+    # A few rows at a time, which stay in the processor's cache.
+    columns = np.empty(vectors.shape[::-1], vectors.dtype)
+    for start in range(0, len(vectors), 128):
+        columns[:, start : start + 128] = vectors[start : start + 128].T
+    return columns
 
 
 def _write_parquet(path: Path, parts: Iterator[Chunk]) -> None:
@@ -101,7 +115,10 @@ def _write_csv(path: Path, parts: Iterator[Chunk], raw_text: bool) -> None:
         guarded.extend(cells[result.str.len() > cells.str.len()].iloc[: max(0, 3 - len(guarded))])
         return result
 
-    with path.open("wb") as stream:
+    # Spelling the numbers takes far longer than storing them, so a few slices are spelled at once.
+    threads = min(pa.cpu_count(), _MAX_THREADS)
+    waiting: deque[Future[pa.Buffer]] = deque()
+    with path.open("wb") as stream, ThreadPoolExecutor(threads) as pool:
         for index, (frame, vectors) in enumerate(parts):
             table = _as_arrow(pd.DataFrame({name: safe(cells) for name, cells in frame.items()}), vectors)
             if index == 0:
@@ -110,11 +127,21 @@ def _write_csv(path: Path, parts: Iterator[Chunk], raw_text: bool) -> None:
             # pyarrow quotes all text or none. Other separators count too: a spreadsheet may split there.
             words = [cells for _, cells in frame.items() if cells.dtype == "str"]
             quote = any(cells.str.contains('[",;\t\r\n]|^\\s*[#%/]').any() for cells in words)
-            options = csv.WriteOptions(include_header=False, quoting_style="needed" if quote else "none")
-            csv.write_csv(table, stream, options)
+            waiting.append(pool.submit(_as_csv, table, quote))
+            if len(waiting) > threads:
+                stream.write(waiting.popleft().result())
+        stream.writelines(text.result() for text in waiting)
     if guarded:
         logger.warning(
             "Text that a spreadsheet would run as a formula (such as %s) got a leading apostrophe. "
             "To keep it unchanged, pass --raw-text or write Parquet.",
             some(guarded),
         )
+
+
+def _as_csv(table: pa.Table, quote: bool) -> pa.Buffer:
+    text = pa.BufferOutputStream()
+    csv.write_csv(
+        table, text, csv.WriteOptions(include_header=False, quoting_style="needed" if quote else "none")
+    )
+    return text.getvalue()
