@@ -1,6 +1,7 @@
 """Merging a preset, a file and single settings, in that order."""
 
 import tomllib
+from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import resources
@@ -22,13 +23,15 @@ def _tables() -> dict[str, dict[str, Any]]:
 
 
 def preset_names() -> list[str]:
-    return list(_tables())
+    return [name for name in _tables() if not name.startswith("methods/plain/")]  # those are only extended
 
 
 def _preset(name: str) -> dict[str, Any]:
     if name not in _tables():
         raise SettingError(f"Unknown preset {name!r}. {suggest(name, preset_names())}")
     own = flatten(_tables()[name])
+    if name.startswith("methods/"):
+        own["method.name"] = name.split("/")[1]
     return (_preset(own.pop("extends")) if "extends" in own else {}) | own
 
 
@@ -42,14 +45,18 @@ def flatten(settings: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def resolve(kind: Kind, preset: str | None, *overrides: Mapping[str, Any]) -> Config:
-    """Apply overrides, nested or dotted, to a preset or else to the default recipe for `kind`."""
-    merged = _preset(preset or f"default/{kind}")
+    """Apply overrides, nested or dotted, to a preset or else to their method's own recipe for `kind`."""
+    changes = [flatten(override) for override in overrides]
+    for change in changes:
+        if "method.name" in change:
+            change["method.name"] = str(change["method.name"]).strip().lower()
+    merged = _preset(preset) if preset else _recipe(kind, changes)
     made_for = merged.pop("for")
     if (made_for == "nodes") != (kind == "nodes"):
         raise SettingError(
             f"The preset {preset!r} is for {made_for}, not {kind}. Leave it out, or choose another."
         )
-    for override in map(flatten, overrides):
+    for override in changes:
         if override.get("method.name", own := merged.get("method.name", "graphpae")) != own:
             merged = {key: value for key, value in merged.items() if not key.startswith("method.")}
         merged |= override
@@ -61,6 +68,14 @@ def resolve(kind: Kind, preset: str | None, *overrides: Mapping[str, Any]) -> Co
             raise SettingError(f"Unknown setting {key!r}: it needs its group. {suggest(key, known)}")
         sections.setdefault(section, {})[name] = value
     return Config.of(sections)
+
+
+def _recipe(kind: Kind, changes: list[dict[str, Any]]) -> dict[str, Any]:
+    """The preset of the method that is named last or, if it has none, the default one."""
+    name = ChainMap(*reversed(changes)).get("method.name")
+    if (own := f"methods/{name}/{kind}") in _tables():
+        return _preset(own)
+    return _preset(f"default/{kind}")
 
 
 def read_settings(path: Path) -> dict[str, Any]:

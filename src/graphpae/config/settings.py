@@ -19,6 +19,7 @@ from graphpae.config.section import (
 from graphpae.errors import SettingError, suggest
 
 Kind = Literal["nodes", "molecules", "graphs"]
+DUAL_PATH_ENCODERS, PLAIN_ENCODERS = ("attention", "gated"), ("gcn", "gat", "gin")
 _COUNTS: Rule = ("text such as '20,10,5'", lambda text: bool(re.fullmatch(r"([1-9]\d{0,3}(, ?|$))*", text)))
 
 
@@ -35,28 +36,43 @@ class PositionConfig(Section):
     trivial: bool = setting(True, SWITCH, "Count the eigenvector of eigenvalue 0 among them.")
     relative: bool = setting(False, SWITCH, "Scale positions to a mean square of 1 in each component.")
     tolerance: float = setting(1e-7, between(1e-12, 1e-2), "Largest residual of an iterative eigensolve.")
+    rough_above: int = setting(
+        0, NOT_NEGATIVE, "Solve components of more nodes than this only to a residual of 0.001; 0 never does."
+    )
 
 
 @dataclass(frozen=True)
 class EncoderConfig(Section):
     section = "encoder"
-    kind: str = setting("attention", one_of("attention", "gated"), "The GAT form or the GatedGCN form.")
+    kind: str = setting(
+        "attention",
+        one_of(*DUAL_PATH_ENCODERS, *PLAIN_ENCODERS),
+        "The dual-path encoder in its GAT or GatedGCN form, or a plain GCN, GAT or GIN.",
+    )
     width: int = setting(1024, between(1, 16384), "Columns of a node's state.")
     layers: int = setting(2, between(1, 64), "Layers.")
     heads: int = setting(4, between(1, 256), "Attention heads; they divide the width.")
     dropout: float = setting(0.0, RATE, "Dropout on node states.")
-    edge_dropout: float = setting(0.0, RATE, "Dropout on edge states, in the gated form.")
+    edge_dropout: float = setting(0.0, RATE, "Dropout on edge states ('gated') or on attention ('gat').")
     positions: str = setting(
         "edges",
         one_of("edges", "nodes"),
         "Positions enter as edge distances (the dual path) or as node inputs.",
     )
     gaussian_span: float = setting(0.1, POSITIVE, "The Gaussians' means and widths start below this.")
+    hidden: int = setting(0, between(0, 16384), "Plain: columns before the last layer; 0 takes the width.")
+    activation: str = setting("relu", one_of("relu", "elu", "gelu", "prelu"), "Plain: after each layer.")
+    norm: bool = setting(False, SWITCH, "Plain: batch normalisation before each activation.")
+    activate_last: bool = setting(True, SWITCH, "Plain: normalise and activate the last layer too.")
+    input_dropout: float = setting(0.0, RATE, "Plain: dropout on the features.")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.kind == "attention" and self.width % self.heads:
-            raise SettingError(f"'encoder.heads' ({self.heads}) must divide 'encoder.width' ({self.width}).")
+        for name in {"attention": ["width"], "gat": ["width", "hidden"]}.get(self.kind, []):
+            if (columns := getattr(self, name)) % self.heads:
+                raise SettingError(
+                    f"'encoder.heads' ({self.heads}) must divide 'encoder.{name}' ({columns})."
+                )
 
 
 @dataclass(frozen=True)

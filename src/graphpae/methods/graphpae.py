@@ -7,6 +7,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from graphpae.config.section import NOT_NEGATIVE, POSITIVE, RATE, SHARE, setting
+from graphpae.config.settings import DUAL_PATH_ENCODERS
+from graphpae.kernels.backend import on_host
 from graphpae.kernels.batch import Batch
 from graphpae.methods.base import Method, MethodConfig, register
 from graphpae.nn.corruptions import mask_nodes, offset_positions
@@ -38,6 +40,8 @@ class GraphPAE(Method):
     """
 
     Config = GraphPAEConfig
+    title, reference = "Graph positional autoencoder", "Liu et al., KDD 2025"
+    encoders = DUAL_PATH_ENCODERS
 
     def __init__(self, encoder: Encoder, config: GraphPAEConfig) -> None:
         super().__init__(encoder, config)
@@ -90,12 +94,18 @@ class GraphPAE(Method):
         """Huber loss over edges that leave a masked node: a link counts once for each masked end."""
         edges = clean.edges
         is_masked = clean.distances.new_zeros(clean.node_count).index_fill_(0, masked, 1)
-        masked_ends = is_masked.take(edges.sources.take(edges.pairs)).sum(0)
-        touched = masked_ends.nonzero()[:, 0]
-        pairs, counts = edges.pairs.index_select(1, touched), masked_ends.take(touched)
-        states = take(self.encoder.edge_states(moved, step), pairs.flatten())
-        rebuilt = self.position_decoder(states, step).float().view(2, -1).mean(0)
-        errors = F.huber_loss(rebuilt, clean.distances.take(pairs[0]), reduction="none")
+        states = self.encoder.edge_states(moved, step)
+        if on_host(masked):
+            masked_ends = is_masked.take(edges.sources.take(edges.pairs)).sum(0)
+            touched = masked_ends.nonzero()[:, 0]
+            pairs, counts = edges.pairs.index_select(1, touched), masked_ends.take(touched)
+            states, distances = take(states, pairs.flatten()), clean.distances.take(pairs[0])
+            rebuilt = self.position_decoder(states, step).float().view(2, -1).mean(0)
+        else:  # Every edge is decoded, and those that do not count weigh nothing.
+            counts = is_masked.take(edges.sources) * (edges.sources != edges.targets)
+            one_way, distances = self.position_decoder(states, step).float()[:, 0], clean.distances
+            rebuilt = (one_way + take(one_way, edges.reversed[1])) / 2
+        errors = F.huber_loss(rebuilt, distances, reduction="none")
         return torch.dot(errors, counts) / counts.sum().clamp_min(1)
 
     def _eigenvector_loss(self, clean: Batch, moved: Batch, masked: Tensor, step: Step) -> Tensor:

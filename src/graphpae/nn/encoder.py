@@ -1,7 +1,7 @@
-"""What both forms of the dual-path encoder offer."""
+"""What every encoder offers."""
 
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, Self
 
 from torch import Tensor, nn
 
@@ -31,16 +31,25 @@ class Encoder(nn.Module):
     def __init__(self, config: EncoderConfig, shape: Shape, edge_width: int) -> None:
         super().__init__()
         self.config, self.shape, self.edge_width = config, shape, edge_width
-        self.dual_path = config.positions == "edges"
+        self.dual_path = self.uses_positions and config.positions == "edges"
         if self.dual_path:
             self.distance_encoding = DistanceEncoding(config.gaussian_span, edge_width)
-        else:
+        elif self.uses_positions:
             self.position_input = nn.Linear(shape.positions, config.width, bias=False)
+
+    @property
+    def widths(self) -> list[int]:
+        """The columns of each layer's states."""
+        return [self.config.width] * self.config.layers
+
+    def another(self) -> Self:
+        """Return an encoder of the same form, with weights of its own."""
+        return type(self)(self.config, self.shape)  # type: ignore[call-arg]
 
     def forward(
         self, batch: Batch, step: Step, mask: NodeMask | None = None, rows: Tensor | None = None
     ) -> list[Tensor]:
-        """Follow the feature path and return every layer's node states, [N, width].
+        """Follow the feature path and return every layer's node states, [N, widths[layer]].
 
         Args:
             mask: Nodes whose features are hidden.

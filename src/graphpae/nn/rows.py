@@ -28,7 +28,9 @@ def take(states: Tensor, rows: Tensor | None) -> Tensor:
 def pool(states: Tensor, sizes: Tensor, how: str) -> Tensor:
     """Take the 'sum', 'mean' or 'max' over each graph's nodes: [N, D] -> float32 [G, D]."""
     if how == "max":
-        return torch.segment_reduce(states.float(), "max", lengths=sizes).masked_fill(sizes[:, None] == 0, 0)
+        return torch.segment_reduce(states.float(), "max", lengths=sizes, unsafe=True).masked_fill(
+            sizes[:, None] == 0, 0
+        )
     nodes = torch.arange(len(states), device=states.device)
     members = Edges(torch.nn.functional.pad(sizes.cumsum(0), (1, 0)), nodes, len(states))
     sums = ops.aggregate(torch.ones(len(states), 1, device=states.device), states, members, torch.float32)
