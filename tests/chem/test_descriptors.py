@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rdkit.Chem import Descriptors
 
 from graphpae.chem.descriptors import DESCRIPTOR_NAMES, count_fingerprints, descriptors
+from graphpae.chem.graphs import featurise
+from graphpae.chem.parsing import parse, respell
 from graphpae.errors import SettingError
 
 
@@ -38,3 +41,19 @@ def test_no_spelling_changes_a_fingerprint_or_a_descriptor(molecules, spell, see
     spelled = [spell(smiles, chance) for smiles in molecules]
     assert (count_fingerprints(molecules) != count_fingerprints(spelled)).nnz == 0
     np.testing.assert_allclose(descriptors(molecules), descriptors(spelled), rtol=1e-9, atol=1e-9)
+
+
+def test_families_give_exactly_what_rdkit_gives_one_by_one(molecules):
+    expected = [list(Descriptors.CalcMolDescriptors(respell(parse(s)), np.nan).values()) for s in molecules]
+    np.testing.assert_array_equal(descriptors(molecules), np.where(np.isfinite(expected), expected, np.nan))
+
+
+def test_one_parse_gives_the_same_graph_and_descriptions_as_two(molecules):
+    items, names = ["junk", *molecules] * 5, ["PEOE_VSA7", "MolWt", "fr_benzene", "MinEStateIndex"]
+    both, plain = featurise(items, descriptors=names), featurise(items)
+    assert both.problems == plain.problems
+    assert (both.graph.features != plain.graph.features).nnz == 0
+    assert (both.graph.edge_features != plain.graph.edge_features).nnz == 0
+    np.testing.assert_array_equal(both.description[0], descriptors(molecules * 5, names=names))
+    assert (both.description[1] != count_fingerprints(molecules * 5)).nnz == 0
+    assert featurise(["junk"], descriptors=names).description[0].shape == (0, 4)

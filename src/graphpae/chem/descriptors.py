@@ -5,18 +5,19 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from rdkit import Chem, rdBase
-from rdkit.Chem import Descriptors, rdFingerprintGenerator
+from rdkit import rdBase
+from rdkit.Chem import rdFingerprintGenerator
 from scipy import sparse
 
+from graphpae.chem.families import FUNCTIONS, compute
 from graphpae.chem.parsing import parse_each, respell
 from graphpae.chem.workers import map_chunks
 from graphpae.errors import SettingError, suggest
 
 FINGERPRINT_WIDTH = 2048
-_MAX_IPC_ATOMS = 500  # The time for Ipc and AvgIpc grows with the fourth power of the atom count.
-_FUNCTIONS = dict(Descriptors.descList)
-DESCRIPTOR_NAMES = tuple(_FUNCTIONS)
+CHUNK_SIZE = 100
+DESCRIPTOR_NAMES = tuple(FUNCTIONS)
+Description = tuple[np.ndarray, sparse.csr_array]
 
 
 def count_fingerprints(items: Iterable[Any], workers: int = 1) -> sparse.csr_array:
@@ -33,20 +34,35 @@ def descriptors(items: Iterable[Any], workers: int = 1, names: Sequence[str] | N
     return describe(items, workers, DESCRIPTOR_NAMES if names is None else names)[0]
 
 
-def describe(items: Iterable[Any], workers: int, names: Sequence[str]) -> tuple[np.ndarray, sparse.csr_array]:
+def describe(items: Iterable[Any], workers: int, names: Sequence[str]) -> Description:
     """Return `descriptors` and `count_fingerprints` together, from one parse."""
+    return join_descriptions(map_chunks(partial(_describe, checked(names)), items, workers, CHUNK_SIZE))
+
+
+def checked(names: Sequence[str]) -> tuple[str, ...]:
     for name in names:
-        if name not in _FUNCTIONS:
-            raise SettingError(f"RDKit has no descriptor {name!r}. {suggest(name, _FUNCTIONS)}")
-    values, counts = zip(
-        *map_chunks(partial(_describe, tuple(names)), items, workers, chunk_size=100), strict=True
-    )
+        if name not in FUNCTIONS:
+            raise SettingError(f"RDKit has no descriptor {name!r}. {suggest(name, FUNCTIONS)}")
+    return tuple(names)
+
+
+def describe_parsed(names: Sequence[str], molecules: list[Any]) -> Description:
+    """Describe what `parse_each` yields."""
+    values = np.full((len(molecules), len(names)), np.nan)
+    valid = [row for row, molecule in enumerate(molecules) if not isinstance(molecule, str)]
+    with rdBase.BlockLogs(), np.errstate(all="ignore"):
+        # Some descriptors bin sums whose rounding depends on the order of the atoms.
+        values[valid] = compute(names, [respell(molecules[row]) for row in valid])
+    return np.where(np.isfinite(values), values, np.nan), _count_fingerprints(molecules)
+
+
+def join_descriptions(parts: Iterable[Description]) -> Description:
+    values, counts = zip(*parts, strict=True)
     return np.vstack(values), sparse.vstack(counts, format="csr")
 
 
-def _describe(names: Sequence[str], items: list[Any]) -> tuple[np.ndarray, sparse.csr_array]:
-    molecules = list(parse_each(items))
-    return _descriptors(names, molecules), _count_fingerprints(molecules)
+def _describe(names: Sequence[str], items: list[Any]) -> Description:
+    return describe_parsed(names, list(parse_each(items)))
 
 
 def _fingerprints(items: list[Any]) -> sparse.csr_array:
@@ -60,23 +76,3 @@ def _count_fingerprints(molecules: list[Any]) -> sparse.csr_array:
         if not isinstance(molecule, str):
             row[:] = generator.GetCountFingerprintAsNumPy(molecule)
     return sparse.csr_array(counts)
-
-
-def _descriptors(names: Sequence[str], molecules: list[Any]) -> np.ndarray:
-    values = np.full((len(molecules), len(names)), np.nan)
-    with rdBase.BlockLogs(), np.errstate(all="ignore"):
-        for row, parsed in zip(values, molecules, strict=True):
-            if not isinstance(parsed, str):
-                # Some descriptors bin sums whose rounding depends on the order of the atoms.
-                molecule = respell(parsed)
-                row[:] = [_compute(name, molecule) for name in names]
-    return np.where(np.isfinite(values), values, np.nan)
-
-
-def _compute(name: str, molecule: Chem.Mol) -> float:
-    if name.endswith("Ipc") and molecule.GetNumAtoms() > _MAX_IPC_ATOMS:
-        return np.nan
-    try:
-        return float(_FUNCTIONS[name](molecule))
-    except (ArithmeticError, LookupError, RuntimeError, ValueError):
-        return np.nan
