@@ -44,6 +44,7 @@ class Training:
     directed: options.Directed = None
     threads: options.Threads = None
     device: options.Device = "auto"
+    max_memory: options.MaxMemory = None
 
     def embedder(self, kind: Kind, **more: Any) -> Any:
         """`more` is what else `make_embedder` takes, such as `model` and `ignore`."""
