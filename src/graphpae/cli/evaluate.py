@@ -41,6 +41,7 @@ Repeats = Annotated[
     int | None,
     Option("--repeats", min=1, max=1000, help="How many splits; by default all own, 3 scaffold or 5 random."),
 ]
+Baselines = Annotated[bool, Option(help="Score simple baselines on the same splits.")]
 Seeds = Annotated[
     int, Option("--seeds", min=1, max=1000, help="How many trainings, each scored on every split.")
 ]
@@ -61,7 +62,7 @@ def evaluate(
     split: SplitChoice = None,
     repeats: Repeats = None,
     seeds: Seeds = 1,
-    baselines: Annotated[bool, Option(help="Score simple baselines on the same splits.")] = True,
+    baselines: Baselines = True,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a page with plots.")] = None,
     ignore: options.Ignore = None,
     files: Files,

@@ -15,7 +15,7 @@ from graphpae.evaluation.columns import among, feature_columns, with_labels
 from graphpae.evaluation.compare import baseline_rows
 from graphpae.evaluation.joining import join_vectors
 from graphpae.evaluation.notes import Notes, repeats_silenced
-from graphpae.evaluation.prepare import prepare
+from graphpae.evaluation.prepare import check_counts, prepare
 from graphpae.evaluation.problem import Problem, pool
 from graphpae.evaluation.results import Evaluation, Row
 from graphpae.evaluation.subject import as_subject
@@ -66,9 +66,7 @@ def evaluate(
     """
     if sum(given is not None for given in (embedder, model, embeddings)) > 1:
         raise SettingError("Give only one of an embedder, a model and embeddings.")
-    for name, count in (("seeds", seeds), ("repeats", repeats), ("threads", threads)):
-        if count is not None and (not isinstance(count, int | np.integer) or count < 1):
-            raise SettingError(f"{name} must be a whole number from 1 up, not {count!r}.")
+    check_counts(seeds=seeds, repeats=repeats, threads=threads)
     if isinstance(model, str | PathLike):
         from graphpae.estimators.load import load
 

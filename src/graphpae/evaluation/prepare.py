@@ -96,6 +96,12 @@ def prepare(
     )
 
 
+def check_counts(**counts: Any) -> None:
+    for name, count in counts.items():
+        if count is not None and (not isinstance(count, int | np.integer) or count < 1):
+            raise SettingError(f"{name} must be a whole number from 1 up, not {count!r}.")
+
+
 def _targets(subject: Subject, task: str, notes: Notes) -> list[Target]:
     if not subject.labels:
         columns = subject.table.frame.columns

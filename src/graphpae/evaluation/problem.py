@@ -53,11 +53,22 @@ class Problem:
         shared, rows = Vectors(inputs), []
         for metric, targets in self.targets.items():
             results = [probe(shared, targets, split, metric, fitter or self.fitter) for split in self.splits]
-            labels = [target.name for target in targets]
-            # Errors are in each column's own units, so they are not averaged over columns.
-            groups = [labels] if METRICS[metric].higher_is_better else [[label] for label in labels]
-            rows += [_row(name, metric, group, results) for group in groups]
+            rows += [_row(name, metric, group, results) for group in _averaged_together(metric, targets)]
         return rows
+
+    @property
+    def headings(self) -> list[tuple[str, str]]:
+        """The metric and the label of each row that `score` gives."""
+        if not self.splits:
+            return [(metric, target.name) for target in self.targets["nmi"] for metric in ("nmi", "ari")]
+        groups = ((metric, _averaged_together(metric, own)) for metric, own in self.targets.items())
+        return [(metric, some(labels, 4)) for metric, own in groups for labels in own]
+
+
+def _averaged_together(metric: str, targets: list[Target]) -> list[list[str]]:
+    """Errors are in each column's own units, so they are not averaged over columns."""
+    labels = [target.name for target in targets]
+    return [labels] if METRICS[metric].higher_is_better else [[label] for label in labels]
 
 
 def pool(trainings: Sequence[list[Row]]) -> list[Row]:

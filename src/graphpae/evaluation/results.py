@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from graphpae.config.version import VERSION
 from graphpae.evaluation.metrics import METRICS
 from graphpae.evaluation.probes import finite_mean
 from graphpae.evaluation.targets import Target
 
-_LIBRARIES = ("graphpae", "torch", "numpy", "scipy", "scikit-learn", "pandas", "rdkit")
+_LIBRARIES = ("torch", "numpy", "scipy", "scikit-learn", "pandas", "rdkit")
 
 
 @dataclass(frozen=True)
@@ -111,11 +112,11 @@ def verdict(rows: list[Row]) -> str:
     lead = metric.merit(ours.mean) - metric.merit(rival.mean)
     mine, theirs = shown(ours.mean), shown(rival.mean)
     if mine == theirs:
-        text = f"The embedding ties with the best baseline ({rival.name}): {metric.title} {mine}."
+        text = f"The {ours.name} ties with the best baseline ({rival.name}): {metric.title} {mine}."
     elif lead < 0:
-        text = f"A baseline wins ({rival.name}): {metric.title} {theirs} against the embedding's {mine}."
+        text = f"A baseline wins ({rival.name}): {metric.title} {theirs} against the {ours.name}'s {mine}."
     else:
-        text = f"The embedding beats every baseline: {metric.title} {mine} against {theirs} ({rival.name})."
+        text = f"The {ours.name} beats every baseline: {metric.title} {mine} against {theirs} ({rival.name})."
     if len(ours.scores) == 1:
         text += " This is one run, so a small gap may be chance."
     elif mine != theirs and abs(lead) < max(ours.std, rival.std):
@@ -125,4 +126,6 @@ def verdict(rows: list[Row]) -> str:
 
 def versions() -> dict[str, str]:
     installed = ((name, package) for name in _LIBRARIES for package in metadata.distributions(name=name))
-    return {"python": python_version()} | {name: package.version for name, package in installed}
+    return {"python": python_version(), "graphpae": VERSION} | {
+        name: package.version for name, package in installed
+    }

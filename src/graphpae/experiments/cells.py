@@ -1,14 +1,10 @@
 """Training and scoring one cell of a table, resumably."""
 
-import hashlib
-import json
 import logging
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +17,7 @@ from graphpae.evaluation.columns import with_labels
 from graphpae.evaluation.prepare import prepare
 from graphpae.evaluation.problem import Problem
 from graphpae.evaluation.subject import as_subject
-from graphpae.io.atomic import written_whole
+from graphpae.experiments.records import Record
 from graphpae.io.vectors import write_vectors
 from graphpae.kernels.machine import using_threads
 
@@ -59,18 +55,11 @@ class Runner:
         embedder = estimator(cell.preset, settings=cell.settings, seed=seed, device=self.device)
         epochs = embedder.resolved_config().train.epochs
         embedder.set_params(epochs=max(round(epochs * self.epoch_share), min(epochs, 1)))
-        asked: dict[str, Any] = {
-            "dataset": cell.dataset,
-            "probe": self.probe,
-            "repeats": self.repeats,
-            "version": version("graphpae"),
-        }
-        asked["settings"] = embedder.resolved_config().as_dict()
-        digest = hashlib.sha256(json.dumps(asked, sort_keys=True).encode()).hexdigest()[:12]
-        path = self.folder / "runs" / f"{cell.dataset}-{digest}.json"
-        with suppress(OSError, ValueError):
-            return json.loads(path.read_bytes())
-        path.parent.mkdir(parents=True, exist_ok=True)
+        asked = {"dataset": cell.dataset, "probe": self.probe, "repeats": self.repeats}
+        record = Record(self.folder, cell.dataset, asked | {"settings": embedder.resolved_config().as_dict()})
+        if finished := record.read():
+            return finished
+        self.folder.mkdir(parents=True, exist_ok=True)
         with using_threads(self.threads):
             problem, started = problem_of(cell.dataset, self.probe, self.repeats), time.monotonic()
             vectors = embedder.fit_transform(problem.data)
@@ -79,15 +68,8 @@ class Runner:
             write_vectors(
                 self.folder / f"{cell.dataset}.npz", [(pd.DataFrame({"id": problem.data.ids}), vectors)]
             )
-        result = {
-            "metric": row.metric,
-            "test": row.scores,
-            "validation": row.validation,
-            "seconds": seconds,
-            **asked,
-        }
-        with written_whole(path) as draft:
-            draft.write_text(json.dumps(result, indent=1), encoding="utf-8")
+        scores = {"metric": row.metric, "test": row.scores, "validation": row.validation}
+        result = record.write(scores | {"seconds": seconds})
         log.info(
             "%s, %s, seed %d: %s %.4f in %.0f s.", cell.dataset, cell.row, seed, row.metric, row.mean, seconds
         )

@@ -1,14 +1,11 @@
-"""The scores in a terminal. Everything goes through `Text`, so that users' words are never markup."""
+"""An evaluation's scores as tables."""
 
-import re
-
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from graphpae.evaluation.metrics import METRICS
 from graphpae.evaluation.results import Evaluation, Row, best_row, shown, verdict
+from graphpae.report.terminal import print_table, print_title
 
 
 def score_cells(rows: list[Row]) -> list[list[str]]:
@@ -32,22 +29,11 @@ def label_cells(rows: list[Row]) -> list[list[str]]:
     return [["Label", *(row.name for row in pair)], *lines]
 
 
-def printable(text: str) -> str:
-    """Replace control characters, which a terminal would obey and a font cannot draw."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
-
-
 def print_scores(evaluation: Evaluation, console: Console | None = None) -> None:
     console = console or Console()
     for rows in evaluation.tables:
-        console.print()
-        console.print(Text(printable(f"{evaluation.name}: {rows[0].label}"), style="bold"))
-        for header, *lines in filter(None, (score_cells(rows), label_cells(rows))):
-            table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-            for index, title in enumerate(header):
-                table.add_column(Text(title), justify="right" if index else "left", overflow="fold")
-            for line in lines:
-                table.add_row(*(Text(printable(cell)) for cell in line))
-            console.print(table, "")
+        print_title(f"{evaluation.name}: {rows[0].label}", console)
+        for cells in filter(None, (score_cells(rows), label_cells(rows))):
+            print_table(cells, console)
         if text := verdict(rows):
             console.print(Text(text), soft_wrap=True)
