@@ -18,11 +18,13 @@ from graphpae.datasets import load_dataset
 HERE = Path(__file__).resolve().parent
 
 
-def timed(what, *command):
+def timed(what, *command, show=False):
     """Print and return the seconds. The peak memory is summed over worker processes."""
     with tempfile.TemporaryDirectory() as cache, tempfile.TemporaryFile() as log:
         started, peak = time.perf_counter(), 0
-        environment = os.environ | {"GRAPHPAE_CACHE": cache} if "GRAPHPAE_DATA" in os.environ else None
+        environment = os.environ | {"GRAPHPAE_CACHE": cache}
+        if "--dataset" in command and "GRAPHPAE_DATA" not in os.environ:
+            environment = None  # the downloads are in the cache
         process = psutil.Popen([sys.executable, *map(str, command)], stdout=log, stderr=log, env=environment)
         while process.poll() is None:
             with suppress(psutil.Error):
@@ -31,15 +33,17 @@ def timed(what, *command):
                 )
             time.sleep(min(0.25, 0.01 + (time.perf_counter() - started) / 100))
         seconds = time.perf_counter() - started
+        log.seek(0)
         if process.returncode:
-            log.seek(0)
             sys.exit(log.read().decode())
+        if show:
+            print(log.read().decode(), end="")
     print(f"{what:52} {seconds:7.2f} s {peak / 2**30:5.2f} GiB", flush=True)
     return seconds
 
 
-def graphpae(what, *arguments):
-    return timed(what, "-m", "graphpae", *arguments)
+def graphpae(what, *arguments, show=False):
+    return timed(what, "-m", "graphpae", *arguments, show=show)
 
 
 def small():

@@ -8,6 +8,7 @@ Each contestant runs alone, in a process of its own. See README.md for DGL.
 import argparse
 import importlib.util
 import json
+import os
 import resource
 import statistics
 import subprocess
@@ -20,6 +21,7 @@ import torch
 from graphpae.datasets import load_dataset
 from graphpae.kernels.machine import choose_dtype
 
+os.environ["GRAPHPAE_CHECKPOINT_SECONDS"] = "never"  # these runs are cut short, and must not resume
 DATASETS = ("chameleon", "actor", "squirrel", "bace", "bbbp", "esol")
 MEMORY_CAP = 9 << 30
 CPU = torch.device("cpu")

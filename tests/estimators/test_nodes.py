@@ -3,7 +3,6 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import RidgeClassifier
@@ -124,12 +123,6 @@ def test_degenerate_graphs_get_finite_vectors(preset, layers, links):
     embedder = quick(preset, settings={"encoder.width": 16, "encoder.layers": layers})
     vectors = embedder.fit_transform(graph, nodes=nodes)
     assert len(vectors) == len(graph) and np.isfinite(vectors).all()
-
-
-def test_a_graph_too_large_for_the_memory_is_refused(monkeypatch):
-    monkeypatch.setattr("graphpae.estimators.memory.memory_bytes", lambda: 2**30)
-    with pytest.raises(InputError, match="GiB"):
-        NodeEmbedder().fit(sparse.eye_array(200_000, k=1, format="csr"))
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")

@@ -9,23 +9,32 @@ from graphpae.chem.graphs import featurise
 from graphpae.config.resolve import resolve
 from graphpae.estimators.stages import make_loader
 from graphpae.graph.graph import Graph
-from graphpae.loaders.sampled import sample_entries
+from graphpae.kernels.cpu.sampling import sample_links
 
 CPU = torch.device("cpu")
 
 
-@given(st.lists(st.integers(0, 40), min_size=1), st.integers(1, 12), st.integers(0, 99))
-def test_sampling_takes_distinct_entries_of_the_right_rows(degrees, count, seed):
-    indptr = np.cumsum([0, *degrees])
-    rows, entries = sample_entries(indptr, np.arange(len(degrees)), count, np.random.default_rng(seed))
-    assert len(set(entries)) == len(entries)
-    assert np.all((indptr[rows] <= entries) & (entries < indptr[rows + 1]))
-    assert list(np.bincount(rows, minlength=len(degrees))) == [min(degree, count) for degree in degrees]
+@given(st.integers(0, 99), st.lists(st.integers(1, 6), min_size=1, max_size=3), st.integers(1, 8))
+def test_sampling_follows_distinct_links_of_each_node_that_it_expands(seed, fanout, seed_count):
+    adjacency = nx.to_scipy_sparse_array(nx.gnm_random_graph(30, seed, seed=seed), dtype=np.float32)
+    rng, degrees = np.random.default_rng(seed), np.diff(adjacency.indptr)
+    seeds = rng.choice(30, seed_count, replace=False)
+    nodes, ends, entries = sample_links(adjacency, seeds, tuple(fanout), rng)
+    assert len(set(entries)) == len(entries) and len(set(nodes)) == len(nodes)
+    np.testing.assert_array_equal(nodes[ends], np.array(adjacency.nonzero())[:, entries])
+    sources, targets = nodes[ends]
+    met, frontier = set(seeds), set(seeds)
+    for count in fanout:
+        assert all(np.sum(sources == node) == min(count, degrees[node]) for node in frontier)
+        frontier = set(targets[np.isin(sources, list(frontier))]) - met
+        met |= frontier
+    assert set(nodes) == met and not frontier & set(sources)
 
 
-def test_each_neighbour_is_as_likely_to_be_sampled():
-    _, entries = sample_entries(np.array([0, 7]), np.zeros(7000, int), 3, np.random.default_rng(0))
-    np.testing.assert_allclose(np.bincount(entries), 3000, rtol=0.06)
+def test_each_neighbour_of_a_hub_is_as_likely_to_be_sampled():
+    star, rng = nx.to_scipy_sparse_array(nx.star_graph(7), dtype=np.float32), np.random.default_rng(0)
+    entries = [sample_links(star, np.array([0]), (3,), rng)[2] for _ in range(3500)]
+    np.testing.assert_allclose(np.bincount(np.concatenate(entries)), 1500, rtol=0.08)
 
 
 def test_a_sampled_batch_is_a_symmetric_part_of_the_graph_with_its_own_distances():

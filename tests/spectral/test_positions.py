@@ -118,3 +118,16 @@ def test_a_cache_that_cannot_be_written_is_passed_over(tmp_path, monkeypatch):
     monkeypatch.setenv("GRAPHPAE_CACHE", str(tmp_path / "file"))
     adjacency = matrix(nx.barabasi_albert_graph(DENSE_NODES + 1, 2, seed=0))
     assert cache.cached_positions(adjacency, PositionConfig(count=4)).distances.any()
+
+
+@pytest.mark.parametrize("graph", [nx.barabasi_albert_graph(900, 3, seed=0), nx.grid_2d_graph(25, 36)])
+def test_a_rough_solve_keeps_to_its_residual(graph):
+    adjacency = matrix(graph)
+    exact, rough = (compute_positions(adjacency, PositionConfig(count=8, rough_above=n)) for n in (900, 899))
+    walk = normalised(adjacency)
+    residuals = [
+        np.linalg.norm(walk @ own.vectors - own.vectors * (1 - own.eigenvalues), axis=0).max()
+        for own in (exact, rough)
+    ]
+    assert residuals[0] < 1e-6 < residuals[1] < 1e-3
+    np.testing.assert_allclose(rough.eigenvalues, exact.eigenvalues, atol=1e-4)

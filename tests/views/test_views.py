@@ -3,12 +3,17 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from graphpae.views.molecules import Described, MoleculeViews
+from graphpae.chem.descriptors import describe
+from graphpae.views.molecules import Described, MoleculeViews, quick_descriptors
 from graphpae.views.neighbours import Neighbours
 from graphpae.views.projection import Projection
 from graphpae.views.shares import reliability
 
 RNG = np.random.default_rng(0)
+
+
+def described(molecules):
+    return Described.of(quick_descriptors(), *describe(molecules, 1, quick_descriptors()))
 
 
 def test_a_full_projection_keeps_the_weighted_geometry():
@@ -47,10 +52,9 @@ def test_only_nodes_with_a_near_copy_are_twins():
 
 
 def test_nearness_is_greatest_for_the_closest_relative(molecules):
-    views = MoleculeViews.fit(Described.of(molecules))
+    views = MoleculeViews.fit(described(molecules))
     fitted, ester = (
-        views.look(None, Described.of(own)).blocks["nearness"]
-        for own in (molecules, ["CC(=O)Oc1ccccc1C(=O)OC"])
+        views.look(None, described(own)).blocks["nearness"] for own in (molecules, ["CC(=O)Oc1ccccc1C(=O)OC"])
     )
     np.testing.assert_allclose(np.square(fitted).sum(axis=1), 2, atol=0.02)
     assert molecules[np.argmax(fitted @ ester[0])] == "CC(=O)Oc1ccccc1C(=O)O"

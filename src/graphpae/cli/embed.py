@@ -9,15 +9,16 @@ from typing import Annotated
 from typer import Option
 
 from graphpae.cli import options
-from graphpae.cli.sources import Source
+from graphpae.cli.groups import Files, Training, with_groups
 from graphpae.errors import InputError
 
 log = logging.getLogger(__name__)
 
 
+@with_groups()
 def embed(
-    path: options.Input = None,
-    nodes: options.Nodes = None,
+    files: Files,
+    training: Training,
     dataset: options.DatasetName = None,
     output: Annotated[Path | None, Option("-o", "--output", help="A .csv, .parquet or .npz file.")] = None,
     save_model: Annotated[
@@ -31,54 +32,38 @@ def embed(
     keep: Annotated[
         list[str] | None, Option(metavar="COL", help="Copy a molecule table's column along.")
     ] = None,
-    preset: options.Preset = None,
-    method: options.MethodName = None,
-    epochs: options.Epochs = None,
-    seed: options.Seed = None,
-    config: options.ConfigFile = None,
-    settings: options.Settings = None,
-    directed: options.Directed = None,
-    source: options.SourceColumn = None,
-    target: options.TargetColumn = None,
-    weight: options.WeightColumn = None,
-    id_column: options.IdColumn = None,
-    features: options.Features = None,
-    smiles_column: options.SmilesColumn = None,
-    graph_column: options.GraphColumn = None,
-    threads: options.Threads = None,
-    device: options.Device = "auto",
     raw_text: Annotated[
         bool, Option("--raw-text", help="In CSV, leave formula-like text unchanged.")
     ] = False,
     as_json: options.Json = False,
 ) -> None:
     """Write a vector for each node, molecule or graph."""
-    started = time.monotonic()
-    columns = (source, target, id_column, weight, smiles_column, graph_column, tuple(keep or ()))
-    data = Source(path, dataset, nodes, features, *columns)
-    _check_outputs(output, save_model, model, [*data.files, config])
+    started, data = time.monotonic(), files.or_dataset(dataset, tuple(keep or ()))
+    _check_outputs(output, save_model, model, [*data.files, training.config])
 
     from graphpae.cli.embedding import Embedding
     from graphpae.io.vectors import write_vectors
+    from graphpae.kernels.team import joined
 
     hidden = [*(label or ()), *(ignore or ())]
-    training = {"preset": preset, "method": method, "epochs": epochs, "seed": seed}
-    chosen = {"model": model, "config": config, "settings": settings, "ignore": hidden, "directed": directed}
-    embedder = options.make_embedder(data.kind, threads=threads, device=device, **training, **chosen)  # type: ignore[arg-type]
+    embedder = training.embedder(data.kind, model=model, ignore=hidden)
     embedding = Embedding(data, embedder)
-    if model is None:
-        embedding.train(wants_vectors=output is not None)
-    else:
-        embedder.refuse_columns(hidden)
-    if save_model is not None:
-        embedder.save(save_model)
-        log.info("Saved the model in %s.", save_model)
-    rows, width = 0, len(embedder.get_feature_names_out())
+    with joined() as team:
+        if model is None:
+            embedding.train(wants_vectors=output is not None)
+        else:
+            embedder.refuse_columns(hidden)
+        if not team.leads:
+            if output is not None:
+                embedding.assist()
+            return
+        if save_model is not None:
+            embedder.save(save_model)
+            log.info("Saved the model in %s.", save_model)
+        rows = 0 if output is None else write_vectors(output, embedding.chunks(), raw_text)
+    width, seconds = len(embedder.get_feature_names_out()), time.monotonic() - started
     if output is not None:
-        rows = write_vectors(output, embedding.chunks(), raw_text)
-        log.info(
-            f"Wrote {rows:,} rows of {width:,} numbers to {output} in {time.monotonic() - started:.1f} s."
-        )
+        log.info(f"Wrote {rows:,} rows of {width:,} numbers to {output} in {seconds:.1f} s.")
     if as_json:
         result = {
             "kind": data.kind,
@@ -87,7 +72,7 @@ def embed(
             "invalid": embedding.invalid,
             "output": output and str(output),
             "model": (save_model or model) and str(save_model or model),
-            "seconds": round(time.monotonic() - started, 3),
+            "seconds": round(seconds, 3),
             "losses": {name: values[-1] for name, values in embedder.history_.items()},
             "settings": embedder.config_.as_dict(),
         }

@@ -1,7 +1,8 @@
 """Feeding a command's data through an estimator, a chunk at a time."""
 
 import logging
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from operator import add
@@ -29,24 +30,23 @@ class Embedding:
     source: Source
     embedder: Any
     invalid: list[dict[str, str]] = field(default_factory=list)
-    _ready: Chunk | None = None
+    _ready: Iterable[Chunk] | None = None
 
     def train(self, wants_vectors: bool) -> None:
         data = self._read()
         if self.source.kind == "molecules":
             self._train_on_molecules(data)
         elif wants_vectors:
-            self._ready = pd.DataFrame({"id": data.ids}), self.embedder.fit_transform(data)
+            self._ready = self._by_id(data, fit=True)
         else:
             self.embedder.fit(data)
 
     def chunks(self) -> Iterator[Chunk]:
         """Yield the leading columns and the vectors of successive rows."""
         if self._ready is not None:
-            yield self._ready
+            yield from self._ready
         elif self.source.kind != "molecules":
-            data = self._read()
-            yield pd.DataFrame({"id": data.ids}), self.embedder.transform(data)
+            yield from self._by_id(self._read(), fit=False)
         else:
             done = 0
             for table in self._molecule_tables():
@@ -60,6 +60,20 @@ class Embedding:
                 )
         if self.invalid:
             log.warning(f"Rows without a valid molecule were left empty: {len(self.invalid):,}.")
+
+    def assist(self) -> None:
+        """Do this process's share of `chunks` for another, which writes them."""
+        if self._ready is None and self.source.kind == "molecules":
+            deque(self.chunks(), maxlen=0)
+        elif self._ready is None:
+            self._by_id(self._read(), fit=False)
+
+    def _by_id(self, data: Any, fit: bool) -> Iterator[Chunk]:
+        if self.source.kind == "nodes":
+            return _with_ids(data.ids, self.embedder.iter_vectors(data, fit=fit))
+        return _with_ids(
+            data.ids, [self.embedder.fit_transform(data) if fit else self.embedder.transform(data)]
+        )
 
     def _read(self) -> Any:
         data = self.source.read()
@@ -80,12 +94,14 @@ class Embedding:
             yield MoleculeTable(part, whole.name, partial(add, start + 1))
 
     def _train_on_molecules(self, table: MoleculeTable) -> None:
+        from graphpae.estimators.molecules import NoMoleculeError
+
         try:
             if len(table.frame) <= _MOLECULES_AT_ONCE:
-                self._ready = self._molecule_chunk(table, fit=True)
+                self._ready = [self._molecule_chunk(table, fit=True)]
             else:
                 self.embedder.fit(table.smiles)
-        except InputError as error:
+        except NoMoleculeError as error:
             raise InputError(
                 f"{table.place(0)}: {error} Name the right column with --smiles-column."
             ) from error
@@ -97,3 +113,10 @@ class Embedding:
             if len(self.invalid) <= _REPORTED_LINES:
                 log.warning("%s: %s", table.place(row), reason)
         return table.frame[[table.frame.columns[0], *table.kept]], vectors
+
+
+def _with_ids(ids: np.ndarray, chunks: Iterable[np.ndarray]) -> Iterator[Chunk]:
+    done = 0
+    for vectors in chunks:
+        yield pd.DataFrame({"id": ids[done : done + len(vectors)]}), vectors
+        done += len(vectors)

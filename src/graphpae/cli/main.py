@@ -3,18 +3,14 @@
 import logging
 import os
 import sys
-from importlib.metadata import version
+from importlib import import_module, util
 from typing import Annotated
 
 import typer
 
-from graphpae.cli.datasets import datasets
-from graphpae.cli.embed import embed
-from graphpae.cli.evaluate import evaluate
-from graphpae.cli.reproduce import reproduce
-from graphpae.cli.spectrum import spectrum
-from graphpae.cli.tune import tune
-from graphpae.errors import GraphPAEError
+from graphpae.config.version import VERSION
+from graphpae.errors import GraphPAEError, SettingError
+from graphpae.training.retention import one_job
 
 app = typer.Typer(
     add_completion=False,
@@ -23,23 +19,31 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (embed, evaluate, tune, spectrum, reproduce, datasets):
-    app.command()(command)
+for name in "embed evaluate finetune predict benchmark tune spectrum reproduce methods datasets".split():  # noqa: SIM905
+    if util.find_spec(f"graphpae.cli.{name}"):
+        app.command()(getattr(import_module(f"graphpae.cli.{name}"), name))
 
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        print(f"graphpae {version('graphpae')}")
+        print(f"graphpae {VERSION}")
         raise typer.Exit
 
 
 @app.callback()
 def graphpae(
+    context: typer.Context,
     _: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
     """Learn embeddings without labels for a graph's nodes, for molecules and for whole graphs."""
+    if _under_torchrun() and context.invoked_subcommand != "embed":
+        raise SettingError("Only `embed` shares its work among processes. Run this command without torchrun.")
+
+
+def _under_torchrun() -> bool:
+    return "TORCHELASTIC_RUN_ID" in os.environ and os.environ["WORLD_SIZE"] != "1"
 
 
 class _Messages(logging.Handler):
@@ -54,9 +58,16 @@ def main(args: list[str] | None = None) -> None:
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
     logger, handler = logging.getLogger("graphpae"), _Messages()
     logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
+    # Under torchrun only the first process speaks.
+    logger.setLevel(logging.ERROR if _under_torchrun() and os.environ["RANK"] != "0" else logging.INFO)
     try:
-        app(args, prog_name="graphpae")
+        with one_job():
+            try:
+                app(args, prog_name="graphpae")
+            except SystemExit as end:  # Typer ends every run so
+                if end.code:
+                    raise
+        sys.exit(0)
     except (GraphPAEError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)

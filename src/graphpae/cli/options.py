@@ -53,6 +53,9 @@ ModelFolder = Annotated[
 ]
 Threads = Annotated[int | None, Option("--threads", min=1, help="By default, all cores.")]
 Device = Annotated[str, Option("--device", metavar="auto|cpu|cuda", help="Where to compute.")]
+MaxMemory = Annotated[
+    str | None, Option("--max-memory", metavar="SIZE", help="Such as 8G. By default, what is free.")
+]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 
 
@@ -66,6 +69,7 @@ def make_embedder(
     directed: bool | None = None,
     threads: int | None = None,
     device: str = "auto",
+    max_memory: str | None = None,
     **training: Any,
 ) -> Any:
     """Open the saved model, or set up a new estimator and check its settings.
@@ -74,10 +78,18 @@ def make_embedder(
         training: The estimator's `preset`, `method`, `epochs` and `seed`.
     """
     from graphpae.estimators.load import embedder_class
+    from graphpae.estimators.memory import parse_size
     from graphpae.kernels.machine import choose_device
 
     choose_device(device)
-    running: dict[str, Any] = {"threads": threads, "device": device, "verbose": True}
+    if max_memory is not None:
+        parse_size(max_memory)
+    running: dict[str, Any] = {
+        "threads": threads,
+        "device": device,
+        "max_memory": max_memory,
+        "verbose": True,
+    }
     if model is not None:
         flags = {**training, "config": config, "set": settings or None, "directed": directed}
         if given := [f"--{flag}" for flag, value in flags.items() if value is not None and flag != "seed"]:

@@ -3,8 +3,10 @@
 import os
 from pathlib import Path
 
-import platformdirs
-
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("GRAPHPAE_CACHE") or platformdirs.user_cache_dir("graphpae"))
+    if chosen := os.environ.get("GRAPHPAE_CACHE"):
+        return Path(chosen)
+    import platformdirs
+
+    return platformdirs.user_cache_path("graphpae")

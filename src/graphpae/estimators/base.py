@@ -20,6 +20,7 @@ from graphpae.graph.table import find_name
 from graphpae.kernels.machine import choose_device, using_threads
 from graphpae.methods.base import find_method
 from graphpae.training.progress import showing_messages
+from graphpae.training.retention import one_job
 
 
 class Embedder(BaseEstimator):
@@ -32,6 +33,7 @@ class Embedder(BaseEstimator):
         seed: The same seed, input and machine give the same vectors. None is the preset's, 0.
         settings: Overrides, such as {"train.lr": 0.01}. `set_params(train__lr=0.01)` adds to them.
         threads: None leaves it to torch, which takes every core.
+        max_memory: Such as "8G", for the whole process; None takes what is free.
         device: "auto", "cpu" or "cuda".
         verbose: Print what was found, and progress.
     """
@@ -49,6 +51,7 @@ class Embedder(BaseEstimator):
         settings: Mapping[str, Any] | None = None,
         threads: int | None = None,
         device: str = "auto",
+        max_memory: str | float | None = None,
         verbose: bool = False,
     ) -> None:
         self.preset, self.method, self.epochs, self.seed, self.settings = (
@@ -58,7 +61,7 @@ class Embedder(BaseEstimator):
             seed,
             settings,
         )
-        self.threads, self.device, self.verbose = threads, device, verbose
+        self.threads, self.device, self.max_memory, self.verbose = threads, device, max_memory, verbose
 
     def set_params(self, **params: Any) -> Self:
         """Also take settings as `group__name`, so that a grid search can vary them."""
@@ -134,5 +137,5 @@ class Embedder(BaseEstimator):
 
     @contextmanager
     def _running(self) -> Iterator[torch.device]:
-        with using_threads(self.threads), showing_messages(self.verbose):
+        with using_threads(self.threads), showing_messages(self.verbose), one_job():
             yield choose_device(self.device)

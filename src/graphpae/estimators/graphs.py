@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.base import TransformerMixin
 
 from graphpae.estimators.base import Embedder
+from graphpae.estimators.plan import check_collection
 from graphpae.estimators.stages import embed, fit_model
 from graphpae.features.encoder import FeatureEncoder
 from graphpae.graph.collect import as_collection
@@ -40,9 +41,10 @@ class GraphEmbedder(TransformerMixin, Embedder):
         ignore: str | Sequence[str] | None = None,
         threads: int | None = None,
         device: str = "auto",
+        max_memory: str | float | None = None,
         verbose: bool = False,
     ) -> None:
-        shared: dict[str, Any] = {"threads": threads, "device": device, "verbose": verbose}
+        shared: dict[str, Any] = dict(threads=threads, device=device, max_memory=max_memory, verbose=verbose)  # noqa: C408
         super().__init__(preset, method=method, epochs=epochs, seed=seed, settings=settings, **shared)
         self.ignore = ignore
 
@@ -52,20 +54,28 @@ class GraphEmbedder(TransformerMixin, Embedder):
         return self
 
     def fit_transform(self, graphs: Any, y: Any = None) -> np.ndarray:
-        with self._running() as device:
-            config, collection = self.resolved_config(), as_collection(graphs)
-            columns, views = self._fit_columns(collection), GraphViews() if config.readout.blend else None
-            model, vectors = fit_model(
-                self.kind, _look(collection, columns, views), views, config, device, self.verbose
-            )
-            self.model_ = replace(model, columns=columns)
-            return vectors
+        return self.fit_look(graphs)[1]
 
     def transform(self, graphs: Any) -> np.ndarray:
         """Return float32 [graphs, D]."""
-        model = self._fitted()
         with self._running() as device:
-            return embed(model, _look(as_collection(graphs), model.columns, model.views), device)
+            return embed(self._fitted(), self.look(graphs), device)
+
+    def look(self, graphs: Any) -> Look:
+        """Return the fitted model's inputs."""
+        model = self._fitted()
+        return _look(as_collection(graphs), model.columns, model.views)
+
+    def fit_look(self, graphs: Any) -> tuple[Look, np.ndarray]:
+        """As `fit_transform`, but also return the model's inputs."""
+        with self._running() as device:
+            config, collection = self.resolved_config(), as_collection(graphs)
+            columns, views = self._fit_columns(collection), GraphViews() if config.readout.blend else None
+            look = _look(collection, columns, views)
+            check_collection(look.graph, config, self.max_memory)
+            model, vectors = fit_model(self.kind, look, views, config, device, self.verbose)
+            self.model_ = replace(model, columns=columns)
+            return look, vectors.whole()
 
     def _fit_columns(self, collection: Collection) -> dict[str, FeatureEncoder]:
         ignored = listed_names(self.ignore)

@@ -1,45 +1,112 @@
-"""Refusing at once a graph that would exhaust the memory later."""
+"""How much memory a run needs, and how much it may have."""
 
+import os
+import re
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import psutil
-from scipy import sparse
 
 from graphpae.config.settings import Config
-from graphpae.errors import InputError
-from graphpae.graph.graph import Matrix
+from graphpae.errors import SettingError
+from graphpae.kernels.team import team
+from graphpae.loaders.sampled import read_fanout
+from graphpae.spectral.iterative import block_size
+
+_LIBRARIES = 550 << 20
+_CONTAINER_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
-def check_memory(adjacency: sparse.csr_array, features: Matrix, config: Config) -> None:
-    needed, present = (
-        estimate_bytes(adjacency.shape[0], 2 * adjacency.nnz, features.shape[1], config),
-        memory_bytes(),
-    )
-    if needed > present:
-        raise InputError(
-            f"This graph needs about {needed / 2**30:.0f} GiB, but there are {present / 2**30:.0f} GiB. "
-            "Use fewer columns (--set encoder.width=64 --set readout.dimensions=128) or more memory."
-        )
+@dataclass(frozen=True)
+class Load:
+    """The size of a job. The bytes for each node and entry below were fitted to measured peaks.
+
+    Attributes:
+        entries: Both directions of every edge.
+        feature_bytes: Of the feature matrix, dense or sparse.
+        kept_vectors: How many vectors are held at once.
+    """
+
+    nodes: int
+    entries: int
+    features: int
+    feature_bytes: int
+    kept_vectors: int = 0
+
+    @property
+    def held(self) -> int:
+        """What is in memory by the time that the job is planned."""
+        return _LIBRARIES + 3 * self.feature_bytes + 100 * self.nodes + 4 * self.entries
+
+    def peak(self, config: Config, training: bool) -> int:
+        stages = [
+            self._positions(config),
+            self.inference(config),
+            config.readout.blend * self._blending(config),
+        ]
+        if training and config.train.epochs:
+            stages.append(self.training(config))
+        return self.held + self._views(config) + 30 * self.entries + max(stages)
+
+    def _code_width(self, config: Config) -> int:
+        return min(self.features or 256, 256) if config.readout.blend else self.features or 64
+
+    def _views(self, config: Config) -> int:
+        if not config.readout.blend:
+            return self.feature_bytes
+        code = self._code_width(config)
+        return self.feature_bytes + 4 * self.nodes * (code + 4 * min(code, 128) + 100)
+
+    def _positions(self, config: Config) -> int:
+        rough = 0 < config.positions.rough_above < self.nodes
+        return self.nodes * block_size(config.positions.count) * (20 if rough else 40) + 40 * self.entries
+
+    def training(self, config: Config) -> int:
+        encoder, nodes, entries = config.encoder, self.nodes, self.entries
+        if fanout := read_fanout(config.train.fanout):
+            links = int(config.train.batch_size * np.cumprod(fanout, dtype=float).sum())
+            nodes, entries = min(nodes, config.train.batch_size + links), min(entries, 2 * links)
+        per_node = 12 * encoder.width * (encoder.layers + 1) + 10 * self._code_width(config)
+        return nodes * per_node + entries * (60 + 24 * encoder.layers * self._edge_width(config))
+
+    def inference(self, config: Config) -> int:
+        encoder = config.encoder
+        in_chunks = encoder.kind == "attention"
+        states = 4 * self.nodes * encoder.width * (encoder.layers + (1 if in_chunks else 3))
+        return states + self.entries * self._edge_width(config) * (4 if in_chunks else 20)
+
+    def _blending(self, config: Config) -> int:
+        """The states, and beside them first a few copies of the blend's scores and axes, then the vectors."""
+        fitting = 3 * min(self.nodes, 50_000) + 4 * min(self.nodes, 30_000)
+        states = self.nodes * config.encoder.width * config.encoder.layers
+        return 4 * (states + config.readout.dimensions * max(fitting, self.kept_vectors))
+
+    def _edge_width(self, config: Config) -> int:
+        return config.encoder.width if config.encoder.kind == "gated" else config.encoder.heads
 
 
-def estimate_bytes(nodes: int, entries: int, features: int, config: Config) -> int:
-    """Estimate the peak from below, so that nothing that would fit is refused."""
-    encoder, readout = config.encoder, config.readout
-    per_node = 4 * encoder.width * (encoder.layers + 2) + 4 * config.positions.count
-    if readout.blend:
-        per_node += 4 * (1024 + readout.dimensions)  # the views, and the vectors
-    elif not config.train.fanout:
-        per_node += int(
-            8 * features * config.method.get("mask_ratio", 0)
-        )  # dense targets, and their gradient
-    per_entry = 40 + 12 * encoder.layers * (encoder.heads if encoder.kind == "attention" else encoder.width)
-    return nodes * per_node + entries * per_entry
+def parse_size(size: str | float) -> int:
+    """Read '8G', '1.5 GiB' or '500mb'. Units count in 1,024s. A bare number is GiB or, if huge, bytes."""
+    found = re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)\s*(?:([kmgt])(?:i?b)?)?\s*", str(size).lower())
+    if not found or not float(found[1]):
+        raise SettingError(f"The most memory must be a size such as 8G or 500M, not {size!r}.")
+    number = float(found[1])
+    unit = found[2] or ("g" if number < 2**20 else "b")
+    return int(number * 1024 ** "bkmgt".index(unit))
 
 
-def memory_bytes() -> int:
-    """The machine's memory, or a container's limit if that is lower."""
-    present = psutil.virtual_memory().total
-    with suppress(OSError, ValueError):
-        present = min(present, int(Path("/sys/fs/cgroup/memory.max").read_text()))
-    return present
+def free_bytes() -> int:
+    """What this process can still take, within a container's and its own limits."""
+    process = psutil.Process()
+    used, free = process.memory_info(), [psutil.virtual_memory().available]
+    for path in _CONTAINER_LIMITS:
+        with suppress(OSError, ValueError):
+            free.append(int(Path(path).read_text()) - used.rss)
+    sharing = int(os.environ.get("LOCAL_WORLD_SIZE", 1)) if team().size > 1 else 1
+    free = [amount // sharing for amount in free]
+    with suppress(AttributeError):  # only some systems have these
+        limits = {psutil.RLIMIT_AS: used.vms, psutil.RLIMIT_DATA: used.rss}
+        free += [most - taken for kind, taken in limits.items() if (most := process.rlimit(kind)[0]) > 0]
+    return min(free)

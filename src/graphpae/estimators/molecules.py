@@ -1,7 +1,7 @@
 """Vectors for molecules."""
 
 import logging
-from itertools import compress
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -12,14 +12,22 @@ from sklearn.base import TransformerMixin
 from graphpae.chem.graphs import featurise
 from graphpae.errors import InputError
 from graphpae.estimators.base import Embedder
+from graphpae.estimators.model import Model
+from graphpae.estimators.plan import check_collection
 from graphpae.estimators.stages import embed, fit_model
+from graphpae.estimators.vectors import Vectors
 from graphpae.graph.table import find_name, some
+from graphpae.kernels.team import each, once, team
 from graphpae.views.look import Look
-from graphpae.views.molecules import Described, MoleculeViews
+from graphpae.views.molecules import Described, MoleculeViews, quick_descriptors
 
 log = logging.getLogger(__name__)
 Rows = tuple[np.ndarray, dict[int, str]]
 _CHUNK = 10_000  # molecules held as graphs at once, when embedding
+
+
+class NoMoleculeError(InputError):
+    """Not one of the rows to learn from holds a molecule."""
 
 
 class MoleculeEmbedder(TransformerMixin, Embedder):
@@ -49,47 +57,78 @@ class MoleculeEmbedder(TransformerMixin, Embedder):
         """Return the vectors, and the reason for each invalid row by its index. With `fit`, train first."""
         items = _items(molecules)
         with self._running() as device:
-            if fit and (rows := self._fit(items, device)):
-                return rows
-            model = self._fitted()
-            vectors = np.full((len(items), model.width), np.nan, np.float32)
-            problems: dict[int, str] = {}
-            for start in range(0, len(items), _CHUNK):
-                chunk = items[start : start + _CHUNK]
-                found = featurise(chunk, torch.get_num_threads())
-                problems |= {start + index: reason for index, reason in found.problems.items()}
-                if found.valid.any():
-                    look = Look(found.graph)
-                    if model.views:
-                        look = model.views.look(
-                            found.graph, Described.of([*compress(chunk, found.valid)], model.views.names)
-                        )
-                    vectors[start + np.flatnonzero(found.valid)] = embed(model, look, device)
-            return vectors, problems
+            if fit and (fitted := self._fit(items, device)):
+                return _with_gaps(fitted[1].whole(), fitted[0].problems)
+            share = team().share(len(items))
+            parts = each(self._rows, items[share], share.start, device)
+            vectors = parts[0][0] if len(parts) == 1 else np.vstack([vectors for vectors, _ in parts])
+            return vectors, {index: reason for _, problems in parts for index, reason in problems.items()}
 
-    def _fit(self, items: list[Any], device: torch.device) -> Rows | None:
-        """Train. Returns the rows too, unless it learnt from only a sample of them."""
-        config, count = self.resolved_config(), len(items)
+    def look(self, molecules: Any) -> Look:
+        """Return the fitted model's inputs, for the valid molecules."""
+        items, views = _items(molecules), self._fitted().views
+        found = featurise(items, torch.get_num_threads(), views and views.names)
+        look = Look(found.graph)
+        if found.description and found.valid.any():
+            look = views.look(found.graph, Described.of(views.names, *found.description))
+        return replace(look, problems=found.problems)
+
+    def fit_look(self, molecules: Any, start: Model | None = None) -> tuple[Look, np.ndarray]:
+        """Train, and return the model's inputs and the vectors, both for the valid molecules.
+
+        Args:
+            start: A model whose settings and encoder are taken as they are; only the blend is fitted.
+        """
+        items = _items(molecules)
+        with self._running() as device:
+            if fitted := self._fit(items, device, start):
+                return fitted[0], fitted[1].whole()
+            look = self.look(items)
+            return look, embed(self.model_, look, device)
+
+    def _rows(self, items: list[Any], first: int, device: torch.device) -> Rows:
+        model, problems = self._fitted(), {}
+        vectors = np.full((len(items), model.width), np.nan, np.float32)
+        for start in range(0, len(items), _CHUNK):
+            look, rows = self.look(items[start : start + _CHUNK]), vectors[start : start + _CHUNK]
+            problems |= {first + start + index: reason for index, reason in look.problems.items()}
+            if len(look.problems) < len(rows):
+                rows[:] = _with_gaps(embed(model, look, device), look.problems)[0]
+        return vectors, problems
+
+    def _fit(
+        self, items: list[Any], device: torch.device, start: Model | None = None
+    ) -> tuple[Look, Vectors] | None:
+        """Train. Returns the inputs and vectors too, unless it learnt from only a sample of the rows."""
+        config, count = start.config if start else self.resolved_config(), len(items)
         if 0 < config.train.sample < count:
             log.info(f"Learning from a sample of {config.train.sample:,} of the {count:,} rows.")
-            chosen = np.random.default_rng(config.train.seed).choice(
-                count, config.train.sample, replace=False
-            )
-            items = [items[index] for index in np.sort(chosen)]
-        found, views = featurise(items, torch.get_num_threads()), None
-        if not found.valid.any():
-            reason = f" The first: {found.problems[0]}." if items else ""
-            raise InputError(f"There is no valid molecule to learn from.{reason}")
-        look = Look(found.graph)
-        if config.readout.blend:
-            views = MoleculeViews.fit(described := Described.of([*compress(items, found.valid)]))
-            look = views.look(found.graph, described, for_training=True)
-        self.model_, valid_vectors = fit_model(self.kind, look, views, config, device, self.verbose)
-        if len(items) < count:
-            return None
-        vectors = np.full((count, self.model_.width), np.nan, np.float32)
-        vectors[found.valid] = valid_vectors
-        return vectors, found.problems
+            rng = np.random.default_rng(config.train.seed)
+            items = [items[index] for index in np.sort(rng.choice(count, config.train.sample, replace=False))]
+        look, views = once(_fit_views, items, config.readout.blend)
+        check_collection(look.graph, config, self.max_memory)
+        trained = start.method if start else None
+        self.model_, vectors = fit_model(self.kind, look, views, config, device, self.verbose, trained)
+        return (look, vectors) if len(items) == count else None
+
+
+def _fit_views(items: list[Any], blend: bool) -> tuple[Look, MoleculeViews | None]:
+    names = quick_descriptors() if blend else None
+    found, views = featurise(items, torch.get_num_threads(), names), None
+    if not found.valid.any():
+        reason = f" The first: {found.problems[0]}." if items else ""
+        raise NoMoleculeError(f"There is no valid molecule to learn from.{reason}")
+    look = Look(found.graph)
+    if names and found.description:
+        views = MoleculeViews.fit(described := Described.of(names, *found.description))
+        look = views.look(found.graph, described, for_training=True)
+    return replace(look, problems=found.problems), views
+
+
+def _with_gaps(valid_vectors: np.ndarray, problems: dict[int, str]) -> Rows:
+    """Put a row of NaN where each invalid molecule stood."""
+    places = np.array(sorted(problems), int)
+    return np.insert(valid_vectors, places - np.arange(len(places)), np.nan, axis=0), problems
 
 
 def _items(molecules: Any) -> list[Any]:

@@ -1,7 +1,7 @@
 """Vectors for the nodes of one graph."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
@@ -9,10 +9,13 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from graphpae.config.resolve import flatten
+from graphpae.config.settings import Config
 from graphpae.errors import InputError, SettingError
 from graphpae.estimators.base import Embedder
-from graphpae.estimators.memory import check_memory
-from graphpae.estimators.stages import embed, fit_model
+from graphpae.estimators.plan import Plan
+from graphpae.estimators.stages import fit_model, vectors_of
+from graphpae.estimators.vectors import Vectors
 from graphpae.features.encoder import FeatureEncoder
 from graphpae.graph.convert import as_network
 from graphpae.graph.direction import is_directed
@@ -21,6 +24,8 @@ from graphpae.graph.graph import Graph, Matrix
 from graphpae.graph.network import Network
 from graphpae.graph.table import listed_names
 from graphpae.io.network import read_network
+from graphpae.kernels.machine import choose_device, using_threads
+from graphpae.kernels.team import once
 from graphpae.views.look import Look
 from graphpae.views.nodes import NodeViews
 
@@ -55,43 +60,89 @@ class NodeEmbedder(Embedder):
         directed: bool | None = None,
         threads: int | None = None,
         device: str = "auto",
+        max_memory: str | float | None = None,
         verbose: bool = False,
     ) -> None:
-        shared: dict[str, Any] = {"threads": threads, "device": device, "verbose": verbose}
+        shared: dict[str, Any] = dict(threads=threads, device=device, max_memory=max_memory, verbose=verbose)  # noqa: C408
         super().__init__(preset, method=method, epochs=epochs, seed=seed, settings=settings, **shared)
         self.label, self.ignore, self.directed = label, ignore, directed
 
     def fit(self, graph: Any, y: Any = None, *, nodes: Any = None) -> Self:
         """Train without labels; `y` is there for pipelines and is not used."""
-        self.fit_transform(graph, y, nodes=nodes)
+        with self._running():
+            self._fit(_network(graph, nodes, y), streamed=True)
         return self
 
     def fit_transform(self, graph: Any, y: Any = None, *, nodes: Any = None) -> np.ndarray:
-        with self._running() as device:
-            config, network = self.resolved_config(), _network(graph, nodes, y)
-            columns, views = (
-                FeatureEncoder.fit(network.attributes, listed_names(self.label, self.ignore)),
-                None,
-            )
-            features = columns.transform(network.attributes, len(network.ids))
-            check_memory(network.adjacency, features, config)
-            if config.readout.blend:
-                views = NodeViews.fit(network, features, self._is_directed(network))
-            elif self.directed:
-                raise SettingError("This preset takes every graph as undirected. Leave out one of the two.")
-            look = _look(network, features, views)
-            model, vectors = fit_model(self.kind, look, views, config, device, self.verbose)
-            self.model_, self.ids_ = replace(model, columns={"node": columns}), network.ids
-            return vectors
+        with self._running():
+            return self._fit(_network(graph, nodes, y), streamed=False)[1].whole()
 
     def transform(self, graph: Any, nodes: Any = None) -> np.ndarray:
         """Embed this, a grown or another graph in the fitted space: float32 [N, D]."""
-        model = self._fitted()
-        with self._running() as device:
+        with self._running():
+            return self._embed(_network(graph, nodes), streamed=False).whole()
+
+    def iter_vectors(self, graph: Any, nodes: Any = None, *, fit: bool = False) -> Iterator[np.ndarray]:
+        """As `transform`, or with `fit` as `fit_transform`, but give a few thousand rows at a time."""
+        with self._running():
             network = _network(graph, nodes)
-            features = model.columns["node"].transform(network.attributes, len(network.ids))
-            check_memory(network.adjacency, features, model.config)
-            return embed(model, _look(network, features, model.views), device)
+            vectors = self._fit(network, streamed=True)[1] if fit else self._embed(network, streamed=True)
+        return self._limited(vectors.chunks())
+
+    def look(self, graph: Any) -> Look:
+        """Return the fitted model's inputs."""
+        with self._running():
+            return self._checked_look(_network(graph, None), streamed=False)
+
+    def fit_look(self, graph: Any) -> tuple[Look, np.ndarray]:
+        """As `fit_transform`, but also return the model's inputs."""
+        with self._running():
+            look, vectors = self._fit(_network(graph, None), streamed=False)
+            return look, vectors.whole()
+
+    def planned_config(self, network: Network, features: Matrix, streamed: bool = False) -> Config:
+        """The settings, with sampling added if the graph is too large to train on whole."""
+        plan = self._plan(network, features, streamed)
+        config, given = self.resolved_config(), flatten(self.settings or {})
+        return plan.for_training(config, "train.fanout" not in given, hurry=self.preset is None)
+
+    def _plan(self, network: Network, features: Matrix, streamed: bool) -> Plan:
+        return Plan.of(network.adjacency, features, self.max_memory, streamed, choose_device(self.device))
+
+    def _fit(self, network: Network, streamed: bool) -> tuple[Look, Vectors]:
+        with self._running() as device:
+            self.resolved_config()
+            columns = FeatureEncoder.fit(network.attributes, listed_names(self.label, self.ignore))
+            features, views = columns.transform(network.attributes, len(network.ids)), None
+            config = self.planned_config(network, features, streamed)
+            if config.readout.blend:
+                views = once(NodeViews.fit, network, features, self._is_directed(network))
+            elif self.directed:
+                raise SettingError("This preset takes every graph as undirected. Leave out one of the two.")
+            look = _look(network, features, views)
+            del features
+            model, vectors = fit_model(self.kind, look, views, config, device, self.verbose)
+            self.model_, self.ids_ = replace(model, columns={"node": columns}), network.ids
+            return look, vectors
+
+    def _embed(self, network: Network, streamed: bool) -> Vectors:
+        with self._running() as device:
+            return vectors_of(self._fitted(), self._checked_look(network, streamed), device)
+
+    def _checked_look(self, network: Network, streamed: bool) -> Look:
+        model = self._fitted()
+        features = model.columns["node"].transform(network.attributes, len(network.ids))
+        self._plan(network, features, streamed).check(model.config)
+        return _look(network, features, model.views)
+
+    def _limited(self, chunks: Iterator[np.ndarray]) -> Iterator[np.ndarray]:
+        """The limit on threads holds while a chunk is made, and not while the caller has it."""
+        while True:
+            with using_threads(self.threads):
+                chunk = next(chunks, None)
+            if chunk is None:
+                return
+            yield chunk
 
     def transform_frame(self, graph: Any, nodes: Any = None) -> pd.DataFrame:
         """As `transform`, indexed by the nodes' ids as text."""

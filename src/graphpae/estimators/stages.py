@@ -1,20 +1,25 @@
 """From a graph of numbers to a trained method, and on to vectors."""
 
-from collections import defaultdict
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import torch
 import torch.nn.functional as F
+from torch import Tensor
 
 from graphpae.config.settings import Config, Kind
 from graphpae.errors import TrainingError
 from graphpae.estimators.model import Model, level_of
+from graphpae.estimators.vectors import Vectors
 from graphpae.features.structure import degree_features, scale_rows
-from graphpae.graph.graph import Graph, dense
+from graphpae.graph.graph import Graph
+from graphpae.kernels.batch import Batch
+from graphpae.kernels.team import each, once, team
 from graphpae.loaders.collection import CollectionLoader
-from graphpae.loaders.sampled import SampledLoader
+from graphpae.loaders.prefetch import prefetched
+from graphpae.loaders.sampled import SampledLoader, read_fanout
 from graphpae.loaders.whole import WholeLoader
 from graphpae.methods.base import Method, find_method
 from graphpae.methods.build import ENCODERS, build_method
@@ -40,13 +45,14 @@ def make_loader(graph: Graph, config: Config, device: torch.device, training: bo
         graph = method.prepare(graph, config)
     if method.uses_positions or encoder.uses_positions:
         solve = cached_positions if graph.offsets is None else compute_positions
-        positions = solve(graph.adjacency, config.positions)
+        positions = once(solve, graph.adjacency, config.positions)
+        positions = method.read_positions(positions, graph, config)
     else:
         positions = Positions.none(graph.adjacency)
     shared = (graph, positions, encoder.self_loops, device)
     if graph.offsets is not None:
         return CollectionLoader(*shared, config.train.batch_size)
-    if fanout := tuple(map(int, config.train.fanout.replace(",", " ").split())):
+    if fanout := read_fanout(config.train.fanout):
         return SampledLoader(*shared, config.train.batch_size, fanout)
     return WholeLoader(*shared)
 
@@ -64,51 +70,71 @@ def new_method(kind: Kind, loader: WholeLoader, config: Config) -> Method:
 
 
 def fit_model(
-    kind: Kind, look: Look, views: Any, config: Config, device: torch.device, verbose: bool
-) -> tuple[Model, np.ndarray]:
-    """Train, and with `views` fit the blend. Also returns the vectors of what it was fitted on."""
-    loader = make_loader(look.graph, config, device)
-    model = Model(
-        kind, config, new_method(kind, loader, config), views=views, eigenvalues=loader.positions.eigenvalues
-    )
-    for losses in with_progress(
-        train(model.method, loader, config.train), config.train.epochs, "Epochs", verbose
-    ):
-        for name, loss in losses.items():
-            model.history.setdefault(name, []).append(loss)
-    blocks = {**look.blocks, **_learnt_blocks(model, loader)}
+    kind: Kind,
+    look: Look,
+    views: Any,
+    config: Config,
+    device: torch.device,
+    verbose: bool,
+    trained: Method | None = None,
+) -> tuple[Model, Vectors]:
+    """Train, and with `views` fit the blend. Also returns the vectors of what it was fitted on.
+
+    Args:
+        trained: A method to take as it is, without training.
+    """
+    loader = make_loader(look.graph, config, device, training=trained is None)
+    method = new_method(kind, loader, config) if trained is None else trained
+    model = Model(kind, config, method, views=views, eigenvalues=loader.positions.eigenvalues)
+    if trained is None:
+        epochs = train(method, loader, config.train)
+        for losses in with_progress(epochs, config.train.epochs, "Epochs", verbose and team().leads):
+            for name, loss in losses.items():
+                model.history.setdefault(name, []).append(loss)
+    blocks = _blocks(model, look, loader)
     if views is not None:
-        model.projection = fit_blend(blocks, views.weigh(look), config)
-    return model, _vectors(model, blocks)
+        model.projection = once(lambda: fit_blend(blocks, views.weigh(look), config))
+    return model, Vectors(blocks, model.projection)
 
 
-def embed(model: Model, look: Look, device: torch.device) -> np.ndarray:
-    loader = make_loader(look.graph, model.config, device, training=False)
-    return _vectors(model, {**look.blocks, **_learnt_blocks(model, loader)})
+def embed(model: Model, look: Look, device: torch.device, loader: WholeLoader | None = None) -> np.ndarray:
+    return vectors_of(model, look, device, loader).whole()
+
+
+def vectors_of(model: Model, look: Look, device: torch.device, loader: WholeLoader | None = None) -> Vectors:
+    if loader is None:
+        loader = make_loader(look.graph, model.config, device, training=False)
+    return Vectors(_blocks(model, look, loader), model.projection)
 
 
 @torch.no_grad()
-def _learnt_blocks(model: Model, loader: WholeLoader) -> dict[str, np.ndarray]:
+def _blocks(model: Model, look: Look, loader: WholeLoader) -> Blocks:
     """Always in float32, where a row does not depend on the rows computed with it."""
-    method, readout = model.method.to(loader.device).eval(), model.config.readout
-    parts = defaultdict(list)
-    for batch in loader.in_order():
-        if model.kind != "nodes" and not readout.blend:
-            parts["last"].append(method.embed_graphs(batch, Step(), readout.pooling))
-            continue
-        for name, states in list(method.embed(batch, Step(steady=model.kind == "nodes")).items())[
-            0 if readout.blend else -1 :
-        ]:
-            if model.kind == "nodes":
-                parts[name].append(F.normalize(states) if readout.blend else states)
-                continue
-            for how in ("sum", "mean"):
-                parts[f"{name}/{how}"].append(pool(states, batch.graph_sizes, how))
-    blocks = {name: torch.cat(own).cpu().numpy() for name, own in parts.items()}
-    if not all(np.isfinite(block).all() for block in blocks.values()):
+    model.method.to(loader.device).eval()
+    batches = prefetched(loader.in_order(), loader.device)
+
+    def learn() -> list[dict[str, np.ndarray]]:
+        return [{name: own.cpu().numpy() for name, own in _states(model, batch).items()} for batch in batches]
+
+    # A team shares a collection's batches, or else the rows of each layer of the one batch.
+    parts = learn() if model.kind == "nodes" else [*chain(*each(learn))]
+    blocks = {name: np.vstack([own[name] for own in parts]) for name in parts[0]} if parts[1:] else parts[0]
+    if not all(np.isfinite(block.sum(axis=1)).all() for block in blocks.values()):
         raise TrainingError("Some vectors are not finite. Train again with a lower 'train.lr'.")
-    return blocks
+    return {**look.blocks, **blocks}
 
 
-def _vectors(model: Model, blocks: Blocks) -> np.ndarray:
-    return model.projection.apply(blocks) if model.projection else dense(next(iter(blocks.values())))
+def _states(model: Model, batch: Batch) -> dict[str, Tensor]:
+    method, readout = model.method, model.config.readout
+    if model.kind != "nodes" and not readout.blend:
+        return {"last": method.embed_graphs(batch, Step(), readout.pooling)}
+    states = method.embed(batch, Step(steady=model.kind == "nodes"))
+    if model.kind != "nodes":
+        return {
+            f"{name}/{how}": pool(own, batch.graph_sizes, how)
+            for name, own in states.items()
+            for how in ("sum", "mean")
+        }
+    if readout.blend:
+        return {name: F.normalize(states.pop(name)) for name in list(states)}  # one copy at a time
+    return {"last": [*states.values()][-1]}

@@ -1,6 +1,5 @@
 """Batches of graphs, cut from a collection by array slicing."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -9,6 +8,8 @@ import numpy as np
 from graphpae.graph.graph import dense
 from graphpae.graph.slicing import take_graphs
 from graphpae.kernels.batch import Batch
+from graphpae.kernels.team import team
+from graphpae.loaders.shares import batch_count, own_share
 from graphpae.loaders.whole import WholeLoader
 
 _INFERENCE_NODES = 2048  # keeps a batch's states in the CPU's cache
@@ -25,15 +26,18 @@ class CollectionLoader(WholeLoader):
         return self.graph.offsets
 
     def __len__(self) -> int:
-        return math.ceil((len(self._offsets) - 1) / self.batch_size)
+        return batch_count(len(self._offsets) - 1, self.batch_size)
 
     def shuffled(self, rng: np.random.Generator) -> Iterator[Batch]:
         order = rng.permutation(len(self._offsets) - 1)
-        return map(self.batch, np.split(order, range(self.batch_size, len(order), self.batch_size)))
+        cuts = np.arange(1, len(self)) * max(self.batch_size, team().size)
+        return (self.batch(own_share(chosen)) for chosen in np.split(order, cuts))
 
     def in_order(self) -> Iterator[Batch]:
+        """In a team, only this process's run of the batches."""
         starts = np.flatnonzero(np.diff(self._offsets[:-1] // _INFERENCE_NODES)) + 1
-        return map(self.batch, np.split(np.arange(len(self._offsets) - 1), starts))
+        batches = np.split(np.arange(len(self._offsets) - 1), starts)
+        return map(self.batch, batches[team().share(len(batches))])
 
     def batch(self, chosen: np.ndarray) -> Batch:
         graph, nodes, entries = take_graphs(self.graph, chosen)

@@ -1,6 +1,5 @@
 """Batches of sampled neighbourhoods, for graphs too large to train on whole."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -8,7 +7,14 @@ import numpy as np
 from scipy import sparse
 
 from graphpae.kernels.batch import Batch
+from graphpae.kernels.cpu.sampling import sample_links
+from graphpae.kernels.team import team
+from graphpae.loaders.shares import batch_count, own_share
 from graphpae.loaders.whole import WholeLoader
+
+
+def read_fanout(text: str) -> tuple[int, ...]:
+    return tuple(map(int, text.replace(",", " ").split()))
 
 
 @dataclass(frozen=True)
@@ -20,23 +26,18 @@ class SampledLoader(WholeLoader):
     steady = False
 
     def __len__(self) -> int:
-        return math.ceil(self.graph.node_count / self.batch_size)
+        return batch_count(self.graph.node_count, self.batch_size)
 
     def shuffled(self, rng: np.random.Generator) -> Iterator[Batch]:
         order = rng.permutation(self.graph.node_count)
-        return (self.around(seeds, rng) for seeds in np.array_split(order, len(self)))
+        own_rng = rng.spawn(team().size)[team().rank]
+        return (self.around(own_share(seeds), own_rng) for seeds in np.array_split(order, len(self)))
 
     def around(self, seeds: np.ndarray, rng: np.random.Generator) -> Batch:
         graph, adjacency = self.graph, self.graph.adjacency
-        nodes, frontier, hops = np.sort(seeds), seeds, []
-        for count in self.fanout:
-            hops.append(sample_entries(adjacency.indptr, frontier, count, rng))
-            frontier = np.setdiff1d(adjacency.indices[hops[-1][1]], nodes)
-            nodes = np.union1d(nodes, frontier)
-        rows, entries = map(np.concatenate, zip(*hops, strict=True))
-        ends = (np.searchsorted(nodes, rows), np.searchsorted(nodes, adjacency.indices[entries]))
+        nodes, ends, entries = sample_links(adjacency, seeds, self.fanout, rng)
         # Either direction's entry serves both, as weights and distances are symmetric.
-        numbered = sparse.csr_array((entries + 1, ends), (len(nodes), len(nodes)))
+        numbered = sparse.csr_array((entries + 1, tuple(ends)), (len(nodes), len(nodes)))
         numbered = numbered.maximum(numbered.T).sorted_indices()
         entries = numbered.data - 1
         part = replace(
@@ -48,17 +49,3 @@ class SampledLoader(WholeLoader):
             context=None if graph.context is None else graph.context[nodes],
         )
         return self._batch_of(part, nodes, entries)
-
-
-def sample_entries(
-    indptr: np.ndarray, rows: np.ndarray, count: int, rng: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Draw up to `count` distinct entries of each row, evenly spaced from a random start.
-
-    The work does not depend on the degrees. Returns each entry's row, and its place.
-    """
-    degrees = (indptr[rows + 1] - indptr[rows]).astype(np.int64)
-    which, draw = np.nonzero(np.arange(count) < degrees[:, None])
-    starts = rng.integers(np.maximum(degrees, 1))
-    steps = draw * degrees[which] // np.minimum(degrees, count)[which]
-    return rows[which], indptr[rows[which]] + (starts[which] + steps) % degrees[which]

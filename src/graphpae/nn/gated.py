@@ -13,6 +13,7 @@ from graphpae.kernels import ops
 from graphpae.kernels.batch import Batch
 from graphpae.kernels.edges import Edges
 from graphpae.kernels.reference import Activation
+from graphpae.nn.batch_norm import normalise
 from graphpae.nn.corruptions import NodeMask
 from graphpae.nn.encoder import Encoder, Shape
 from graphpae.nn.rows import take
@@ -92,7 +93,7 @@ class GatedEncoder(Encoder):
             if not products:
                 return [step.activate(path, dropout=config.edge_dropout)]
             own, messages = products
-            states = _normalise(
+            states = normalise(
                 layer.node_norm, (own + ops.gated_mean(path, messages, edges)) * step.cast(scale)
             )
             outputs.append(
@@ -100,7 +101,7 @@ class GatedEncoder(Encoder):
             )
             if not last:
                 updated = step.activate(
-                    _normalise(layer.edge_norm, updated), Activation.RELU, dropout=config.edge_dropout
+                    normalise(layer.edge_norm, updated), Activation.RELU, dropout=config.edge_dropout
                 )
                 nodes, links, path = (
                     States(outputs[-1]),
@@ -132,9 +133,3 @@ class GatedEncoder(Encoder):
 
 def _table(width: int, columns: int) -> nn.Parameter:
     return nn.Parameter(nn.init.xavier_uniform_(torch.empty(width, columns)))
-
-
-def _normalise(norm: nn.BatchNorm1d, states: Tensor) -> Tensor:
-    # One row has no spread, so such a batch uses the running statistics.
-    learning = norm.training and len(states) > 1
-    return F.batch_norm(states, norm.running_mean, norm.running_var, norm.weight, norm.bias, learning)

@@ -15,31 +15,37 @@ from torch import Tensor
 
 from graphpae.kernels import ops
 from graphpae.kernels.edges import Edges
+from graphpae.kernels.machine import reusing_memory
 
 log = logging.getLogger(__name__)
 
 _MOST_PRODUCTS = 20_000
-_USABLE_RESIDUAL = 1e-3
-_GROWTH = 1e5  # of the lowest eigenvector in one filter; more would drown the others in rounding
+_WORTH_A_LINE = 10_000  # nodes
+ROUGH_RESIDUAL = 1e-3
+_FLOAT32_RESIDUAL = 1e-4
+# Of the lowest eigenvector in one filter; more would drown the others in rounding.
+_GROWTH = {torch.float32: 3e2, torch.float64: 1e5}
 
 
 def block_size(count: int) -> int:
     return 16 * math.ceil((count + max(12, count // 4)) / 16)
 
 
+@reusing_memory()
 def lowest_eigenpairs(walk: sparse.csr_array, count: int, tolerance: float) -> tuple[np.ndarray, np.ndarray]:
     """Solve I - `walk` for `count` pairs, in rising order. Pairs that do not converge are left out.
 
     Args:
         walk: D^-1/2 A D^-1/2 of one component, float64.
     """
-    edges, weights = Edges.of(walk), torch.from_numpy(walk.data[:, None])
+    dtype = torch.float32 if tolerance >= _FLOAT32_RESIDUAL else torch.float64
+    edges, weights = Edges.of(walk), torch.from_numpy(walk.data[:, None]).to(dtype)
 
     def multiply(block: Tensor) -> Tensor:
-        return ops.aggregate(weights, block, edges, torch.float64)
+        return ops.aggregate(weights, block, edges, dtype)
 
     start = torch.Generator().manual_seed(0)
-    block = torch.randn(walk.shape[0], block_size(count), generator=start).double()
+    block = torch.randn(walk.shape[0], block_size(count), generator=start).to(dtype)
     products = 0
     while True:
         values, block, residuals = _rotate(multiply, block, count)
@@ -50,12 +56,15 @@ def lowest_eigenpairs(walk: sparse.csr_array, count: int, tolerance: float) -> t
         cut = max(min(float(values[-1]), last_wanted - 0.02 * (1 - last_wanted)), -0.9)
         block, used = _filter(multiply, block, cut)
         products += used
-    usable = int((residuals <= max(tolerance, _USABLE_RESIDUAL)).cumprod(0).sum())
+    usable = int((residuals <= max(tolerance, ROUGH_RESIDUAL)).cumprod(0).sum())
     if residuals.max() > tolerance:
         log.warning(
             "The eigensolve stopped at residual %.0e; using %d of its vectors.", residuals.max(), usable
         )
-    log.debug("Eigensolve: %d nodes, %d products, residual %.1e.", len(block), products, residuals.max())
+    log.log(
+        logging.INFO if len(block) > _WORTH_A_LINE else logging.DEBUG,
+        f"Positions of {len(block):,} nodes: {products} products, largest residual {residuals.max():.1e}.",
+    )
     return 1 - values[:usable].numpy(), block[:, :usable].numpy()
 
 
@@ -74,13 +83,13 @@ def _whitener(block: Tensor) -> Tensor:
     gram = block.T @ block
     scale = gram.diagonal().rsqrt()
     sizes, axes = torch.linalg.eigh(gram * scale * scale[:, None])
-    return scale[:, None] * axes * sizes.clamp_min(1e-14).rsqrt()
+    return scale[:, None] * axes * sizes.clamp_min(50 * torch.finfo(block.dtype).eps).rsqrt()
 
 
 def _filter(multiply: Callable[[Tensor], Tensor], block: Tensor, cut: float) -> tuple[Tensor, int]:
     """Apply a Chebyshev polynomial that stays small on [-1, cut] and grows fast above it."""
     centre, radius = (cut - 1) / 2, (cut + 1) / 2
-    degree = min(max(int(math.acosh(_GROWTH) / math.acosh((1 - centre) / radius)), 2), 500)
+    degree = min(max(int(math.acosh(_GROWTH[block.dtype]) / math.acosh((1 - centre) / radius)), 2), 500)
     previous, current = block, multiply(block).sub_(block, alpha=centre).div_(radius)
     for _ in range(degree - 1):
         following = (

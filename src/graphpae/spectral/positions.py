@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import connected_components
 
 from graphpae.config.settings import PositionConfig
 from graphpae.graph.slicing import spans
-from graphpae.spectral.iterative import block_size, lowest_eigenpairs
+from graphpae.spectral.iterative import ROUGH_RESIDUAL, block_size, lowest_eigenpairs
 
 DENSE_NODES = 600
 _TIE = 1e-8  # eigenvalues this close are one repeated eigenvalue
@@ -66,7 +66,8 @@ def compute_positions(adjacency: sparse.csr_array, config: PositionConfig) -> Po
             values, bases = np.linalg.eigh(laplacians.reshape(-1, size, size))
         else:
             part = sparse.csr_array((walk.data[entries], columns, indptr), (size, size))
-            values, bases = (x[None] for x in lowest_eigenpairs(part, first + wanted + 1, config.tolerance))
+            tolerance = max(config.tolerance, ROUGH_RESIDUAL * (0 < config.rough_above < size))
+            values, bases = (x[None] for x in lowest_eigenpairs(part, first + wanted + 1, tolerance))
         weights = _column_weights(values[:, first:], wanted, complete=values.shape[1] == size)
         if config.relative:
             weights *= np.sqrt(size / np.maximum(np.square(weights).sum(1, keepdims=True), 1))

@@ -1,8 +1,6 @@
 """The views of a molecule: its descriptors, and how near it comes to some fitted molecules."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import torch
@@ -32,6 +30,12 @@ _LIMIT = 6.0  # standard deviations
 _ROWS_AT_ONCE = 2048
 
 
+def quick_descriptors() -> list[str]:
+    from graphpae.chem.descriptors import DESCRIPTOR_NAMES
+
+    return [name for name in DESCRIPTOR_NAMES if not name.startswith(_SLOW_DESCRIPTORS)]
+
+
 @dataclass(frozen=True)
 class Described:
     """RDKit's account of some valid molecules: descriptors with NaN for gaps, and log ECFP counts."""
@@ -41,11 +45,7 @@ class Described:
     fingerprints: sparse.csr_array
 
     @classmethod
-    def of(cls, molecules: Sequence[Any], names: list[str] | None = None) -> "Described":
-        from graphpae.chem.descriptors import DESCRIPTOR_NAMES, describe
-
-        names = names or [name for name in DESCRIPTOR_NAMES if not name.startswith(_SLOW_DESCRIPTORS)]
-        values, counts = describe(molecules, torch.get_num_threads(), names)
+    def of(cls, names: list[str], values: np.ndarray, counts: sparse.csr_array) -> "Described":
         return cls(names, values, counts.log1p())
 
     @property
@@ -90,7 +90,8 @@ class MoleculeViews:
             targets: dict[str, Matrix] = {"descriptors": logs, "fingerprints": described.fingerprints}
             context = Projection.fit(targets, dict.fromkeys(targets, 1.0), _CONTEXT_WIDTH).apply(targets)
             graph = replace(graph, context=context)
-        return Look(graph, {"descriptors": plain, "nearness": np.vstack(near)})
+        blocks = {"descriptors": plain, "nearness": np.vstack(near), "fingerprints": described.fingerprints}
+        return Look(graph, blocks)
 
     def weigh(self, look: Look) -> dict[str, float]:
         # Most of the encoder's variance lies along a few directions, such as size, so it needs a large share.

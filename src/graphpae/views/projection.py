@@ -1,7 +1,8 @@
 """Blending blocks of columns into the few directions in which they vary most."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from graphpae.kernels.products import linear
 Blocks = Mapping[str, Matrix]
 _ROUNDS = 3
 _FITTED_ROWS = 50_000
+_ROWS_AT_ONCE = 4096
 
 
 def product(matrix: Matrix, dense: np.ndarray) -> np.ndarray:
@@ -80,10 +82,31 @@ class Projection:
         return len(self.shift)
 
     def apply(self, blocks: Blocks) -> np.ndarray:
-        vectors = np.tile(-self.shift, (next(iter(blocks.values())).shape[0], 1))
-        for name, axes in self.axes.items():
-            vectors += product(blocks[name], torch.tensor(axes).float().mul_(self.scales[name]).numpy())
+        vectors, done = np.empty((_row_count(blocks), self.width), np.float32), 0
+        for chunk in self.in_chunks(blocks):
+            vectors[done : done + len(chunk)] = chunk
+            done += len(chunk)
         return vectors
+
+    def in_chunks(self, blocks: Blocks) -> Iterator[np.ndarray]:
+        """Yield the vectors of successive rows. Blocks are joined, so that two products serve them all."""
+        groups = []
+        for is_sparse, join in ((False, np.hstack), (True, partial(sparse.hstack, format="csr"))):
+            if names := [name for name in self.axes if sparse.issparse(blocks[name]) == is_sparse]:
+                axes = [torch.tensor(self.axes[name]).float().mul_(self.scales[name]) for name in names]
+                groups.append((names, join, torch.cat(axes).numpy()))
+        for start in range(0, _row_count(blocks), _ROWS_AT_ONCE):
+            rows = slice(start, start + _ROWS_AT_ONCE)
+            first, *rest = (
+                product(join([blocks[name][rows] for name in names]), axes) for names, join, axes in groups
+            )
+            for part in (*rest, -self.shift):
+                first += part
+            yield first
+
+
+def _row_count(blocks: Blocks) -> int:
+    return next(iter(blocks.values())).shape[0]
 
 
 def _variance(block: Matrix, mean: np.ndarray) -> float:

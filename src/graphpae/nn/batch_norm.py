@@ -1,0 +1,31 @@
+"""Batch normalisation that copes with one row, and with a batch shared among processes."""
+
+import torch
+import torch.nn.functional as F
+from torch import Tensor, nn
+
+from graphpae.kernels.team import averaged, team
+
+
+def normalise(norm: nn.BatchNorm1d, states: Tensor) -> Tensor:
+    if norm.training and team().size > 1:
+        return _normalise_together(norm, states)
+    # One row has no spread, so such a batch uses the running statistics.
+    learning = norm.training and len(states) > 1
+    return F.batch_norm(states, norm.running_mean, norm.running_var, norm.weight, norm.bias, learning)
+
+
+def _normalise_together(norm: nn.BatchNorm1d, states: Tensor) -> Tensor:
+    """Take the statistics of the whole team's batch. Torch's SyncBatchNorm does not run on a CPU."""
+    assert norm.running_mean is not None and norm.running_var is not None and norm.momentum is not None
+    rows = states.double()
+    sums = averaged(
+        torch.stack([rows.sum(0), rows.square().sum(0), rows.new_full(rows.shape[1:], len(rows))])
+    )
+    mean, count = sums[0] / sums[2].clamp_min(1e-9), sums[2].detach() * team().size
+    variance = (sums[1] / sums[2].clamp_min(1e-9) - mean.square()).clamp_min(0)
+    with torch.no_grad():
+        norm.running_mean.lerp_(mean.float(), norm.momentum)
+        norm.running_var.lerp_((variance * count / (count - 1).clamp_min(1)).float(), norm.momentum)
+    scale = (variance + norm.eps).rsqrt().float() * norm.weight
+    return ((states.float() - mean.float()) * scale + norm.bias).to(states.dtype)
