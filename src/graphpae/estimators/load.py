@@ -18,6 +18,6 @@ def embedder_class(kind: Kind) -> type[Embedder]:
 
 
 def load(folder: str | os.PathLike[str], **params: Any) -> Any:
-    """Open a saved model of any kind, as a fitted estimator."""
+    """Open a saved embedder of any kind. `graphpae.load` opens fine-tuned models too."""
     model = Model.load(Path(folder))
     return embedder_class(model.kind).of_model(model, str(folder), **params)

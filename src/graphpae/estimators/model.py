@@ -1,7 +1,8 @@
 """Everything that fitting learns, and how it is saved."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 import torch
 
 from graphpae.config.settings import Config, Kind
+from graphpae.config.version import VERSION
 from graphpae.errors import InputError
 from graphpae.features.encoder import FeatureEncoder
 from graphpae.io.model_folder import read_model, write_model
@@ -54,12 +56,16 @@ class Model:
         return self.projection.width if self.projection else self.method.width
 
     def save(self, folder: Path) -> None:
+        write_model(folder, *self.state())
+
+    def state(self) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
+        """Give what `of_state` needs: a dict that JSON can hold, and arrays of numbers."""
         groups = {"method": {name: value.cpu().numpy() for name, value in self.method.state_dict().items()}}
         columns = {}
         for name, encoder in self.columns.items():
             columns[name], groups[f"{name}_columns"] = encoder.state()
         description: dict[str, Any] = {
-            "written_by": f"graphpae {version('graphpae')}",
+            "written_by": f"graphpae {VERSION}",
             "kind": self.kind,
             "config": self.config.as_dict(),
             "shape": asdict(self.method.encoder.shape),
@@ -69,18 +75,26 @@ class Model:
         }
         arrays = {f"{group}/{name}": array for group, own in groups.items() for name, array in own.items()}
         description["blend"] = pack({"views": self.views, "projection": self.projection}, arrays, "blend")
-        write_model(folder, description, arrays)
+        return description, arrays
 
     @classmethod
     def load(cls, folder: Path) -> "Model":
         description, arrays = read_model(folder)
+        if "predictor" in description:
+            raise InputError(
+                f"{folder} is a fine-tuned model: it predicts labels, with `graphpae predict`. "
+                "Here give a model that `graphpae embed --save-model` or an embedder saved."
+            )
+        return cls.of_state(description, arrays, folder)
 
+    @classmethod
+    def of_state(cls, description: dict[str, Any], arrays: dict[str, np.ndarray], folder: Path) -> "Model":
         def group(prefix: str) -> dict[str, Any]:
             return {
                 key.partition("/")[2]: value for key, value in arrays.items() if key.startswith(f"{prefix}/")
             }
 
-        try:
+        with opening(folder):
             kind, config = description["kind"], Config.of(description["config"])
             method = build_method(config, Shape(**description["shape"]))
             method.load_state_dict({name: torch.tensor(array) for name, array in group("method").items()})
@@ -91,5 +105,12 @@ class Model:
             blend = unpack(description["blend"], arrays, _RECORDS)
             history, eigenvalues = description["history"], np.array(description["eigenvalues"])
             return cls(kind, config, method, columns, **blend, history=history, eigenvalues=eigenvalues)
-        except (KeyError, TypeError, ValueError, RuntimeError) as error:
-            raise InputError(f"The model in {folder} cannot be opened: {error}") from error
+
+
+@contextmanager
+def opening(folder: Path) -> Iterator[None]:
+    """Turn whatever a saved description gets wrong into a refusal."""
+    try:
+        yield
+    except (AttributeError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise InputError(f"The model in {folder} cannot be opened: {error}") from error
