@@ -29,7 +29,7 @@ def planted(metric, width=6, seed=0):
 @pytest.mark.parametrize(("width", "shared_rows"), [(5, 0), (80, 0), (80, 100)])
 def test_primal_dual_and_shared_kernel_equal_plain_ridge(width, shared_rows, scaling, monkeypatch):
     monkeypatch.setattr(basis, "SHARED_KERNEL_ROWS", shared_rows)
-    monkeypatch.setattr(basis, "CHUNK_ROWS", 7)
+    monkeypatch.setattr(basis, "CHUNK_CELLS", 70)
     rng = np.random.default_rng(0)
     values, outputs = 50 + rng.normal(size=(50, width)) * rng.uniform(1, 3, width), rng.normal(size=(30, 2))
     spread = values[:30].std(axis=0)

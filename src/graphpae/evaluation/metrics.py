@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
-from sklearn import metrics
 
 from graphpae.errors import SettingError, suggest
 
@@ -42,20 +42,42 @@ def _accuracy(truth: np.ndarray, scores: np.ndarray) -> float:
     return np.mean(truth == scores.argmax(axis=1))
 
 
-def _ranking(formula: Callable[..., float]) -> Callable[[np.ndarray, np.ndarray], float]:
-    return lambda truth, scores: formula(truth, scores[:, 1] - scores[:, 0])
+def _roc_auc(truth: np.ndarray, scores: np.ndarray) -> float:
+    """The share of pairs in the right order. A probe asks for hundreds, and scikit-learn's checks are slow."""
+    margins = scores[:, 1] - scores[:, 0]
+    negatives, positives = np.sort(margins[truth == 0]), np.sort(margins[truth == 1])
+    below = sum(np.searchsorted(negatives, positives, side).sum() for side in ("left", "right"))
+    return below / (2 * len(negatives) * len(positives))
+
+
+def _average_precision(truth: np.ndarray, scores: np.ndarray) -> float:
+    return _library("average_precision_score", truth, scores[:, 1] - scores[:, 0])
+
+
+def _rmse(truth: np.ndarray, numbers: np.ndarray) -> float:
+    return np.sqrt(np.square(truth - numbers[:, 0]).mean())
+
+
+def _mae(truth: np.ndarray, numbers: np.ndarray) -> float:
+    return np.abs(truth - numbers[:, 0]).mean()
+
+
+def _library(name: str, truth: np.ndarray, predicted: np.ndarray) -> float:
+    from sklearn import metrics
+
+    return getattr(metrics, name)(truth, predicted)
 
 
 METRICS = {
     metric.name: metric
     for metric in (
         Metric("accuracy", "accuracy", True, ("binary", "multiclass"), _accuracy),
-        Metric("roc_auc", "ROC-AUC", True, ("binary",), _ranking(metrics.roc_auc_score)),
-        Metric("ap", "average precision", True, ("binary",), _ranking(metrics.average_precision_score)),
-        Metric("rmse", "RMSE", False, ("regression",), metrics.root_mean_squared_error),
-        Metric("mae", "MAE", False, ("regression",), metrics.mean_absolute_error),
-        Metric("nmi", "NMI", True, ("clusters",), metrics.normalized_mutual_info_score),
-        Metric("ari", "ARI", True, ("clusters",), metrics.adjusted_rand_score),
+        Metric("roc_auc", "ROC-AUC", True, ("binary",), _roc_auc),
+        Metric("ap", "average precision", True, ("binary",), _average_precision),
+        Metric("rmse", "RMSE", False, ("regression",), _rmse),
+        Metric("mae", "MAE", False, ("regression",), _mae),
+        Metric("nmi", "NMI", True, ("clusters",), partial(_library, "normalized_mutual_info_score")),
+        Metric("ari", "ARI", True, ("clusters",), partial(_library, "adjusted_rand_score")),
     )
 }
 USUAL_METRIC = {"binary": "roc_auc", "multiclass": "accuracy", "regression": "rmse"}

@@ -160,14 +160,12 @@ def _by_metric(targets: list[Target], metric: str | None) -> dict[str, list[Targ
 def _scorable(
     grouped: dict[str, list[Target]], splits: Sequence[Split], notes: Notes
 ) -> dict[str, list[Target]]:
-    """Drop the targets that no split can score. A probe on constant vectors fails where any would."""
+    """Drop the targets that no split can score."""
     kept: dict[str, list[Target]] = {}
     flaws = []
     for metric, targets in grouped.items():
-        constant = np.zeros((len(targets[0].values), 1), np.float32)
-        results = [probes.probe(constant, targets, split, metric) for split in splits]
         for target in targets:
-            failures = sum(np.isnan(result.tasks[target.name].test) for result in results)
+            failures = sum(not probes.can_score(target, split, metric) for split in splits)
             if failures < len(splits):
                 kept.setdefault(metric, []).append(target)
             if failures:

@@ -114,8 +114,9 @@ def probe(
     scores = {target.name: TaskScore() for target in labels}
     for rows, targets in _by_training_rows(labels, train):
         best: dict[int, tuple[tuple[float, ...], Candidate]] = {}
+        judges = [_Judge(target, validation, scorer) for target in targets]
         for index, candidate in fitter(vectors, targets, rows, np.concatenate([validation, test]), scorer):
-            merit = _merit(targets[index], validation, candidate, scorer)
+            merit = judges[index].merit(candidate)
             if index not in best or merit > best[index][0]:
                 best[index] = merit, candidate
         for index, (_, chosen) in best.items():
@@ -126,6 +127,13 @@ def probe(
                 chosen.scaling,
             )
     return ProbeResult(scores)
+
+
+def can_score(target: Target, split: "Split", metric: str) -> bool:
+    """Say whether `probe` gives this column a test score, whatever the vectors."""
+    flat = np.zeros((len(split.test), len(target.classes) or 1))
+    learnable = bool(_by_training_rows([target], split.train))
+    return learnable and not np.isnan(_score(target, split.test, flat, find_metric(metric)))
 
 
 def _by_training_rows(targets: Sequence[Target], train: np.ndarray) -> list[tuple[np.ndarray, list[Target]]]:
@@ -143,13 +151,16 @@ def _score(target: Target, rows: np.ndarray, predicted: np.ndarray, metric: Metr
     return metric(target.values[rows][known], predicted[known])
 
 
-def _merit(target: Target, validation: np.ndarray, candidate: Candidate, metric: Metric) -> tuple[float, ...]:
-    """Rank by the metric, then by squared error; with no validation label at all, prefer strength 1."""
-    predicted = candidate.predicted[: len(validation)]
-    known = ~np.isnan(target.values[validation])
-    error = np.square(target.outputs(validation[known]) - predicted[known]).sum()
-    return (
-        metric.merit(_score(target, validation, predicted, metric)),
-        -error,
-        -abs(np.log(candidate.strength)),
-    )
+class _Judge:
+    """Knows one target's validation labels, and no others."""
+
+    def __init__(self, target: Target, validation: np.ndarray, metric: Metric) -> None:
+        self.places, self.metric = np.flatnonzero(~np.isnan(target.values[validation])), metric
+        rows = validation[self.places]
+        self.truth, self.outputs = target.values[rows], target.outputs(rows)
+
+    def merit(self, candidate: Candidate) -> tuple[float, ...]:
+        """Rank by the metric, then by squared error; with no validation label at all, prefer strength 1."""
+        predicted = candidate.predicted.take(self.places, axis=0)
+        error = np.square(self.outputs - predicted).sum()
+        return self.metric.merit(self.metric(self.truth, predicted)), -error, -abs(np.log(candidate.strength))

@@ -12,7 +12,7 @@ def score_cells(rows: list[Row]) -> list[list[str]]:
     """Give a header and then one line for each row."""
     title = METRICS[rows[0].metric].title
     order = "higher" if METRICS[rows[0].metric].higher_is_better else "lower"
-    lines = [["Vectors", f"{title} ({order} is better)", "Runs", ""]]
+    lines = [["", f"{title} ({order} is better)", "Runs", ""]]
     for row in rows:
         score = shown(row.mean) + (f" ± {shown(row.std)}" if len(row.scores) > 1 else "")
         is_best = len(rows) > 1 and row.mean == best_row(rows).mean
