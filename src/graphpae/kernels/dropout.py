@@ -6,6 +6,8 @@ from functools import lru_cache
 import torch
 from torch import Tensor
 
+from graphpae.kernels.machine import to_device
+
 _WINDOWS = 1 << 15
 
 
@@ -32,4 +34,4 @@ def draw_mask(like: Tensor, rate: float, rng: torch.Generator | None) -> Dropout
 def _pool(rate: float, width: int, device: torch.device) -> Tensor:
     size = _WINDOWS + width
     kept = torch.randperm(size, generator=torch.Generator().manual_seed(0)) >= rate * size
-    return (kept / (1 - rate))[None].to(device)
+    return to_device((kept / (1 - rate))[None].numpy(), device)

@@ -9,6 +9,8 @@ from scipy import sparse
 from torch import Tensor
 
 from graphpae.graph.graph import Matrix
+from graphpae.kernels.backend import on_host
+from graphpae.kernels.machine import to_device
 
 
 @dataclass(frozen=True)
@@ -38,9 +40,12 @@ class Edges:
     @cached_property
     def reversed(self) -> tuple["Edges", Tensor]:
         """The edges grouped by source, and each one's place in the present order."""
-        parts = (np.arange(len(self)), self.sources.cpu().numpy(), self.indptr.cpu().numpy())
+        if not on_host(self.sources):
+            indptr, order = grouped(self.sources, self.source_count)
+            return Edges(indptr, self.targets.index_select(0, order), self.row_count), order
+        parts = (np.arange(len(self)), self.sources.numpy(), self.indptr.numpy())
         flipped = sparse.csc_array(parts, shape=(self.source_count, self.row_count)).tocsr()
-        return Edges.of(flipped, self.sources.device), _indices(flipped.data, self.sources.device)
+        return Edges.of(flipped), _indices(flipped.data, "cpu")
 
     @cached_property
     def pairs(self) -> Tensor:
@@ -76,17 +81,34 @@ class SparseRows:
         return SparseRows(entries, self.values[order])
 
     def dense_rows(self, rows: Tensor) -> Tensor:
+        if not on_host(rows):
+            return self._dense_from_every_entry(rows)
         entries, kept = self.entries.into(rows)
         dense = self.values.new_zeros(len(rows), entries.source_count)
         dense[entries.targets, entries.sources] = self.values[kept, 0]
         return dense
 
+    def _dense_from_every_entry(self, rows: Tensor) -> Tensor:
+        entries, spare = self.entries, len(rows)  # the row that takes the entries which are not wanted
+        slots = rows.new_full((entries.row_count,), spare)
+        slots[rows] = torch.arange(spare, device=rows.device)
+        dense = self.values.new_zeros(spare + 1, entries.source_count)
+        dense[slots[entries.targets], entries.sources] = self.values[:, 0]
+        return dense[slots[rows]]
+
+
+def grouped(keys: Tensor, count: int) -> tuple[Tensor, Tensor]:
+    """Sort keys from 0 to count - 1. Returns where each key's run starts, [count + 1], and the order."""
+    # A GPU sorts digit by digit, so narrow keys take half the time.
+    keys, order = (keys.int() if count < 2**31 - 1 else keys).sort(stable=True)
+    return torch.searchsorted(keys, torch.arange(count + 1, dtype=keys.dtype, device=keys.device)), order
+
 
 def as_tensor(matrix: Matrix, device: torch.device | str = "cpu") -> Tensor | SparseRows:
     if isinstance(matrix, np.ndarray):
-        return torch.from_numpy(np.require(matrix, requirements=["C", "W"])).to(device)
-    return SparseRows(Edges.of(matrix, device), torch.tensor(matrix.data[:, None], device=device))
+        return to_device(matrix, device)
+    return SparseRows(Edges.of(matrix, device), to_device(matrix.data[:, None], device))
 
 
 def _indices(array: np.ndarray, device: torch.device | str) -> Tensor:
-    return torch.from_numpy(array.astype(np.int64)).to(device)
+    return to_device(array.astype(np.int64), device)

@@ -5,12 +5,14 @@ import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 from threadpoolctl import threadpool_limits
 
 from graphpae.errors import SettingError, suggest
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+_LARGEST_PINNED = 1 << 27  # bytes; torch keeps pinned memory until the process ends
 
 
 def choose_device(name: str) -> torch.device:
@@ -32,6 +34,14 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     else:
         native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
+
+
+def to_device(array: np.ndarray, device: torch.device | str) -> torch.Tensor:
+    """Share an array's memory on a CPU. To a GPU, send it without waiting for the work queued there."""
+    tensor = torch.from_numpy(np.require(array, requirements=["C", "W"]))
+    if torch.device(device).type == "cuda" and array.nbytes <= _LARGEST_PINNED:
+        return tensor.pin_memory().to(device, non_blocking=True)
+    return tensor.to(device)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ from scipy import sparse
 from graphpae.graph.graph import Graph, dense
 from graphpae.kernels.batch import Batch
 from graphpae.kernels.edges import Edges, as_tensor
+from graphpae.kernels.machine import to_device
 from graphpae.spectral.positions import Positions
 
 
@@ -27,16 +28,16 @@ def whole_batch(graph: Graph, positions: Positions, self_loops: bool, device: to
     offsets = np.array([0, graph.node_count]) if graph.offsets is None else graph.offsets
     batch = Batch(
         edges=Edges.of(adjacency, device),
-        distances=torch.from_numpy(distances).to(device),
-        positions=torch.from_numpy(positions.vectors).to(device),
+        distances=to_device(distances, device),
+        positions=to_device(positions.vectors, device),
         features=as_tensor(graph.features, device),
-        graph_sizes=torch.from_numpy(np.diff(offsets).astype(np.int64)).to(device),
+        graph_sizes=to_device(np.diff(offsets).astype(np.int64), device),
         maskable=graph.maskable,
-        context=None if graph.context is None else torch.from_numpy(graph.context).to(device),
+        context=None if graph.context is None else to_device(graph.context, device),
     )
     if graph.edge_features is None or self_loops:
         return batch
-    return replace(batch, edge_features=torch.tensor(dense(graph.edge_features), device=device))
+    return replace(batch, edge_features=to_device(dense(graph.edge_features), device))
 
 
 @dataclass(frozen=True)

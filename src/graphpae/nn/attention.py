@@ -9,6 +9,7 @@ from torch import Tensor, nn
 
 from graphpae.config.settings import EncoderConfig
 from graphpae.kernels import ops
+from graphpae.kernels.backend import on_host
 from graphpae.kernels.batch import Batch
 from graphpae.kernels.edges import Edges, SparseRows
 from graphpae.kernels.reference import Activation
@@ -40,6 +41,9 @@ class AttentionLayer(nn.Module):
         self, states: Tensor, projected: bool, path: Tensor, edges: Edges, step: Step, rows: Tensor | None
     ) -> tuple[Tensor, Tensor]:
         """Return the node states before their bias, and the position path."""
+        if rows is not None and not on_host(rows):  # counting their edges would wait for the device
+            states, path = self(states, projected, path, edges, step, None)
+            return take(states, rows), path
         reached, kept = (edges, None) if rows is None else edges.into(rows)
         spared_products = (edges.row_count - reached.row_count) * len(self.bias)
         if not projected and spared_products <= _GATHER_COST * len(reached) * (self.heads - 1):

@@ -6,6 +6,7 @@ import torch
 from torch import Tensor, nn
 
 from graphpae.kernels import ops
+from graphpae.kernels.backend import on_host
 from graphpae.kernels.batch import Batch
 from graphpae.kernels.reference import Activation
 from graphpae.nn.step import Step
@@ -13,7 +14,7 @@ from graphpae.nn.step import Step
 GAUSSIANS = 128
 _GRID = 4096
 _NARROW = 32  # outputs; reading a wider table is no quicker than the MLP
-_CHUNK = 1 << 13
+_CHUNK, _GPU_CHUNK = 1 << 13, 1 << 19
 
 
 class DistanceEncoding(nn.Module):
@@ -29,14 +30,16 @@ class DistanceEncoding(nn.Module):
         """Return [E, outputs]. Inference is exact; training on many edges reads a table."""
         distances = batch.distances
         if step.rng is None or len(distances) <= 2 * _GRID or self.last.out_features > _NARROW:
-            return torch.cat([self._encode(chunk, step) for chunk in distances.split(_CHUNK)])
+            chunks = distances.split(_CHUNK if on_host(distances) else _GPU_CHUNK)
+            return torch.cat([self._encode(chunk, step) for chunk in chunks])
         # Most distances are short, so the grid is even in their square root. Rounding its reach up
         # to a power of two lets the clean and the noisy pass share one table.
-        reach = 2.0 ** math.frexp(distances.max())[1]
+        longest = distances.max()
+        reach = 2.0 ** (math.frexp(longest)[1] if on_host(longest) else longest.frexp().exponent)
         table = step.once(DistanceEncoding._table, self, reach, step)
         return ops.interpolate(table, (distances / reach).sqrt_().mul_(_GRID - 1))
 
-    def _table(self, reach: float, step: Step) -> Tensor:
+    def _table(self, reach: float | Tensor, step: Step) -> Tensor:
         return self._encode(
             torch.linspace(0, 1, _GRID, device=self.means.device).square() * reach, step
         ).float()
