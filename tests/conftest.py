@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,9 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 from rdkit import Chem
+
+if not shutil.which("nvidia-smi"):  # Before anything imports Triton: it then runs the GPU kernels on the CPU.
+    os.environ.setdefault("TRITON_INTERPRET", "1")
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")

@@ -113,9 +113,9 @@ def test_endpoints_are_found(read, edges):
 
 
 def test_unnamed_endpoints_are_the_columns_that_share_ids(read, caplog):
-    network = read("day,payer,payee\nmon,a,b\ntue,b,c\nmon,c,d\ntue,d,a\n")
+    network = read("day,giver,taker\nmon,a,b\ntue,b,c\nmon,c,d\ntue,d,a\n")
     assert network.ids.tolist() == list("abcd")
-    assert "took 'payer' and 'payee'" in caplog.text
+    assert "took 'giver' and 'taker'" in caplog.text
 
 
 def test_a_first_row_whose_nodes_recur_only_far_below_is_an_edge(read):
@@ -241,3 +241,52 @@ def test_twitch_is_joined_on_new_id(data):
     assert (len(network.ids), network.ids[0], network.adjacency.nnz) == (7126, "2299", 35_324)
     encoder = FeatureEncoder.fit(network.attributes, ["mature"])
     assert encoder.transform(network.attributes, 7126).shape == (7126, 2545 + 3)
+
+
+@pytest.mark.parametrize(
+    ("edges", "nodes", "ids"),
+    [
+        ("source,target\n1,2.0\n2,3.0\n", None, "1 2 3"),
+        ("source,target\n1.0,2.0\n2.0,3.0\n", "id,n\n1,5\n2,6\n3,8\n", "1 2 3"),
+        ("source,target\n1,2\n2,3\n", "id,n\n1.0,5\n2.0,6\n3.0,8\n", "1.0 2.0 3.0"),
+    ],
+)
+def test_ids_that_pandas_saved_as_floats_still_match(read, edges, nodes, ids):
+    network = read(edges, nodes)
+    assert network.ids.tolist() == ids.split()
+    assert network.adjacency.toarray().tolist() == [[0, 1, 0], [0, 0, 1], [0, 0, 0]]
+
+
+def test_long_ids_in_a_parquet_column_of_floats_keep_their_digits(tmp_path):
+    pd.DataFrame({"source": [12345678901], "target": [12345678902.0]}).to_parquet(tmp_path / "e.parquet")
+    assert read_network(tmp_path / "e.parquet").ids.tolist() == ["12345678901", "12345678902"]
+
+
+def test_ids_that_a_spreadsheet_rounded_are_reported(read, caplog):
+    read("source,target\n1.23457E+15,a\n")
+    assert "rounded long ids (1.23457E+15)" in caplog.text
+
+
+@pytest.mark.parametrize("header", ["userId,movieId", ":START_ID(Person),:END_ID(City)"])
+def test_two_kinds_of_node_are_not_merged_by_their_ids(read, header, caplog):
+    assert read(f"{header}\n1,8\n2,8\n").ids.tolist() == ["1", "8", "2"]
+    with pytest.raises(InputError, match=r"two kinds of thing, but share ids \(2\)"):
+        read(f"{header}\n1,2\n2,3\n")
+    source, target = header.split(",")
+    assert len(read(f"{header}\n1,2\n2,3\n", source=source, target=target).ids) == 3
+    assert "two kinds" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("header", "directed"),
+    [("citing,cited", True), ("Parent ID,Child ID", True), ("user_id,friend_id", None)],
+)
+def test_column_names_can_declare_a_direction(read, header, directed):
+    assert read(f"{header}\n1,2\n2,3\n").directed is directed
+
+
+def test_json_that_pandas_saved_by_column_is_a_node_table(read, tmp_path):
+    read("source,target\na,b\n")
+    pd.DataFrame({"id": ["b", "a"], "size": [4, 9]}).to_json(tmp_path / "nodes.json")
+    network = read_network(tmp_path / "edges.csv", tmp_path / "nodes.json")
+    assert dict(zip(network.ids, network.attributes["size"], strict=True)) == {"b": 4, "a": 9}

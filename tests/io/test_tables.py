@@ -67,6 +67,21 @@ def test_formats_give_the_clean_table_whole_or_in_parts(tmp_path, name):
     assert parts[1].line(0) == whole.line(2) == (3 if name.endswith("parquet") else 4)
 
 
+def test_a_folder_of_parquet_parts_is_one_table(tmp_path):
+    frame = pd.DataFrame(CLEAN)
+    frame[:2].to_parquet(tmp_path / "part-0.snappy.parquet", index=False)
+    frame[2:].to_parquet(tmp_path / "part-1.snappy.parquet", index=False)
+    (tmp_path / "_SUCCESS").touch()
+    assert read_table(tmp_path, **OPTIONS).frame.to_dict("list") == CLEAN
+    assert pd.concat(part.frame for part in iter_table(tmp_path, 1, **OPTIONS)).to_dict("list") == CLEAN
+
+
+@pytest.mark.parametrize(("name", "way_out"), [("t.jsonl", "CSV or Parquet"), ("t.csv.zip", "Unpack it")])
+def test_other_formats_are_named_and_not_split_at_their_commas(tmp_path, name, way_out):
+    with pytest.raises(InputError, match=way_out):
+        read(tmp_path, '{"source":1,"target":2}\n' * 3, name)
+
+
 def test_the_sheet_with_the_expected_header_is_read(tmp_path):
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         pd.DataFrame({"note": list("abcdef")}).to_excel(book, sheet_name="notes", index=False)
@@ -76,9 +91,10 @@ def test_the_sheet_with_the_expected_header_is_read(tmp_path):
     assert table.place(1).endswith("sheet 'nodes', row 5")
 
 
-def test_an_accent_far_down_a_windows_file_is_read(tmp_path):
+def test_an_accent_far_down_a_windows_file_is_read(tmp_path, caplog):
     table = read(tmp_path, ("id,n\n" + "abcdefgh,1\n" * 120_000 + "Müller,2\n").encode("cp1252"))
     assert table.frame["id"].iloc[-1] == "Müller"
+    assert "read as Western European text" in caplog.text
 
 
 def test_a_hash_is_a_comment_only_where_it_cannot_be_data(tmp_path):

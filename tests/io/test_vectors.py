@@ -62,6 +62,7 @@ def test_npz_holds_kept_columns_without_pickles(tmp_path):
         ("a,0.5,1.5\nb,2.5,3.5\n", ["a", "b"]),
         ("0.5 1.5\n2.5 3.5\n", ["0", "1"]),
         (",0,1\n07,0.5,1.5\n7,2.5,3.5\n", ["07", "7"]),
+        ("dim_1,dim_0,id\n1.5,0.5,a\n3.5,2.5,b\n", ["a", "b"]),
         ("node,e1,e2,genre\na,0.5,1.5,1\nb,2.5,3.5,0\n", ["a", "b"]),
     ],
 )
@@ -70,6 +71,21 @@ def test_other_programs_vectors_are_read(tmp_path, content, ids):
     read_ids, vectors = read_vectors(tmp_path / "theirs.txt")
     assert read_ids.tolist() == ids
     assert vectors.tolist() == [[0.5, 1.5], [2.5, 3.5]]
+
+
+def test_many_slices_of_a_csv_file_keep_their_order(tmp_path, monkeypatch):
+    monkeypatch.setattr("graphpae.io.vectors._CSV_SLICE_CELLS", 3)
+    write_vectors(tmp_path / "out.csv", [(pd.DataFrame({"id": IDS}), VECTORS)] * 4)
+    ids, vectors = read_vectors(tmp_path / "out.csv")
+    assert ids.tolist() == IDS * 4
+    np.testing.assert_array_equal(vectors, np.tile(VECTORS, (4, 1)))
+
+
+def test_one_huge_id_does_not_pad_an_npz_file_to_gigabytes(tmp_path):
+    frame = pd.DataFrame({"id": ["x" * 10**6, *map(str, range(999))]})
+    with pytest.raises(InputError, match=r"1,000,000 characters.*Parquet"):
+        write_vectors(tmp_path / "out.npz", [(frame, np.ones((1000, 2)))])
+    assert not list(tmp_path.iterdir())
 
 
 def test_pickled_arrays_are_refused(tmp_path):

@@ -11,17 +11,24 @@ import pandas as pd
 
 from graphpae.errors import InputError, suggest
 from graphpae.features.columns import NUMERIC_KINDS, UNUSED_KINDS, Column, classify
-from graphpae.features.matrices import Filling, apply_matrix, fit_matrix, matrix_width, stack_vectors
+from graphpae.features.matrices import (
+    Commonest,
+    Filling,
+    apply_matrix,
+    fit_matrix,
+    matrix_width,
+    stack_vectors,
+)
 from graphpae.features.numbers import Scaling, column_chunks, side_by_side
 from graphpae.features.summary import log_columns
 from graphpae.features.vocabulary import Vocabulary
 from graphpae.graph.graph import Matrix
 from graphpae.graph.network import Attributes
-from graphpae.graph.table import clean_names, name_key, some
+from graphpae.graph.table import clean_names, find_name, listed_names, name_key, some
 
 logger = logging.getLogger(__name__)
 LABEL_NAMES = ("label", "class", "target", "y")
-_RECIPES: dict[str, Any] = {recipe.__name__: recipe for recipe in (Filling, Scaling, Vocabulary)}
+_RECIPES: dict[str, Any] = {recipe.__name__: recipe for recipe in (Commonest, Filling, Scaling, Vocabulary)}
 _WHOLE = ""  # No column has this name: it stands for all the numeric ones, or for a matrix.
 _MAX_SPARSE_DENSITY = 0.25
 
@@ -96,6 +103,9 @@ class FeatureEncoder:
 
     def _fit_table(self, frame: pd.DataFrame, exclude: Sequence[str]) -> None:
         hidden = _hidden_columns(list(frame.columns), exclude)
+        by_name = [name for name in hidden if not find_name(listed_names(exclude), [name])]
+        if find_name(["y"], by_name) and find_name(["x"], frame.columns):
+            logger.warning("The column 'y' is left out as a label. If it is a coordinate, rename it.")
         frame = frame.drop(columns=hidden)
         # Nodes without a row must not make a constant column look as if it varied.
         listed = frame.notna().to_numpy(bool).any(axis=1)

@@ -11,6 +11,7 @@ from graphpae.graph.ids import as_text
 
 # In a text file, a list is in brackets or is a run of at least five numbers.
 _SPELLED = r"\s*(?:\[[^{}]*\]|(?:[-+]?[\d.]+(?:[eE][-+]?\d+)?[,; |]+){4,}[-+]?[\d.]+(?:[eE][-+]?\d+)?)\s*"
+_SEPARATOR = "[,;|]"
 
 
 def as_lists(cells: pd.Series, known: bool = False) -> list[Any] | None:
@@ -23,6 +24,17 @@ def as_lists(cells: pd.Series, known: bool = False) -> list[Any] | None:
     if not (known or any(map(_is_list, sample)) or as_text(sample).str.fullmatch(_SPELLED).mean() >= 0.5):
         return None
     return [_as_list(cell) for cell in cells]
+
+
+def are_separated_tags(cells: pd.Series) -> bool:
+    """Tell distinct cells such as `action|comedy`: few words, which recur in changing numbers and company."""
+    parts = cells.str.split(_SEPARATOR, regex=True)
+    lengths = parts.str.len()
+    is_varied = lengths.value_counts(normalize=True).max() < 0.9 and (lengths > 1).mean() > 0.3
+    if not is_varied:
+        return False
+    tags = parts.explode().str.strip()
+    return bool(tags.nunique() < 0.4 * len(tags) and tags.str.count(" ").mean() < 2)
 
 
 def is_vector(lists: list[Any]) -> bool:
@@ -53,8 +65,10 @@ def _as_list(cell: Any) -> Any:
         return list(cell)
     if pd.isna(cell):
         return []
-    inside = str(cell).strip().strip("[]")
+    text = str(cell).strip()
+    inside = text.strip("[]")
     try:
-        return np.array(re.sub("[,;|]", " ", inside).split(), dtype=float)
+        return np.array(re.sub(_SEPARATOR, " ", inside).split(), dtype=float)
     except ValueError:
-        return [tag for part in inside.split(",") if (tag := part.strip(" '\""))]
+        parts = re.split(_SEPARATOR, text.lower()) if inside == text else inside.split(",")
+        return [tag for part in parts if (tag := part.strip(" '\""))]

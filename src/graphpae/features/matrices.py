@@ -15,6 +15,7 @@ from graphpae.graph.graph import Matrix, dense
 
 logger = logging.getLogger(__name__)
 _MAX_SCALE_RATIO = 200
+_MAX_SPARSE_COLUMNS = 100_000
 _MAX_VALUE = 1e4
 _LIMIT = 1e6  # Past this, later data would overflow the model.
 
@@ -37,9 +38,33 @@ class Filling:
         return np.where(np.isfinite(matrix), matrix, self.means).clip(-_LIMIT, _LIMIT).astype(np.float32)
 
 
-def fit_matrix(matrix: Matrix, name: str) -> Filling | Scaling:
+@dataclass(frozen=True)
+class Commonest:
+    """Keeps the most used columns of a very wide sparse matrix. Values grow logarithmically past 1."""
+
+    width: int
+    kept: np.ndarray
+
+    @classmethod
+    def fit(cls, matrix: sparse.csr_array, name: str) -> "Commonest":
+        used, counts = np.unique(matrix.indices, return_counts=True)
+        kept = np.sort(used[np.argsort(-counts, kind="stable")[:_MAX_SPARSE_COLUMNS]])
+        logger.info(f"{name}: {matrix.shape[1]:,} columns, {len(used):,} in use; kept {len(kept):,}.")
+        return cls(matrix.shape[1], kept)
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        narrow = Filling(np.empty(0)).apply(sparse.csr_array(matrix)[:, self.kept])
+        return sparse.csr_array(narrow).arcsinh() / np.arcsinh(np.float32(1))
+
+
+Recipe = Commonest | Filling | Scaling
+
+
+def fit_matrix(matrix: Matrix, name: str) -> Recipe:
     """Choose between using a matrix as it is and scaling its columns."""
     width = matrix.shape[1]
+    if sparse.issparse(matrix) and width > _MAX_SPARSE_COLUMNS:
+        return Commonest.fit(sparse.csr_array(matrix), name)
     means = np.zeros(width)
     with np.errstate(over="ignore", invalid="ignore"):
         if sparse.issparse(matrix):
@@ -69,16 +94,18 @@ def fit_matrix(matrix: Matrix, name: str) -> Filling | Scaling:
     return Scaling.fit(_chunks(matrix)) if is_wild else Filling(means)
 
 
-def apply_matrix(recipe: Filling | Scaling, matrix: Matrix, name: str) -> list[Matrix]:
+def apply_matrix(recipe: Recipe, matrix: Matrix, name: str) -> list[Matrix]:
     width = matrix_width(recipe)
     if matrix.shape[1] != width:
         raise InputError(
             f"{name}: {matrix.shape[1]:,} columns, but the model has {width:,}. Give the same ones."
         )
-    return [recipe.apply(matrix)] if isinstance(recipe, Filling) else recipe.apply(_chunks(matrix))
+    return recipe.apply(_chunks(matrix)) if isinstance(recipe, Scaling) else [recipe.apply(matrix)]
 
 
-def matrix_width(recipe: Filling | Scaling) -> int:
+def matrix_width(recipe: Recipe) -> int:
+    if isinstance(recipe, Commonest):
+        return recipe.width
     return len(recipe.means if isinstance(recipe, Filling) else recipe.centre)
 
 

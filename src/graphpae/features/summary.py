@@ -22,13 +22,15 @@ _UNITS = {"category": "levels", "text": "words", "tags": "tags"}
 def log_columns(columns: list[Column], recipes: dict[str, Any], gaps: dict[str, int]) -> None:
     """Log one line for each kind of column. Vectors speak for themselves when they are fitted."""
     for kind, title in _TITLES.items():
-        if chosen := [column.name for column in columns if column.kind == kind]:
-            described = (name + _detail(kind, recipes.get(name), gaps.get(name, 0)) for name in chosen)
+        if chosen := [column for column in columns if column.kind == kind]:
+            described = (c.name + _detail(c, recipes.get(c.name), gaps.get(c.name, 0)) for c in chosen)
             logger.info("%s: %s.", title, some(described, 30 if len(chosen) <= 30 else 8))
 
 
-def _detail(kind: str, recipe: Any, gaps: int) -> str:
+def _detail(column: Column, recipe: Any, gaps: int) -> str:
     if not isinstance(recipe, Vocabulary):
-        return f" ({gaps:,} missing)" if gaps else ""
+        return (f" in {column.unit.strip()}" if column.unit else "") + (
+            f" ({gaps:,} missing)" if gaps else ""
+        )
     rare = f", {recipe.left_out:,} rare ones left out" if recipe.left_out else ""
-    return f" ({sum(map(bool, recipe.words)):,} {_UNITS[kind]}{rare})"
+    return f" ({sum(map(bool, recipe.words)):,} {_UNITS[column.kind]}{rare})"

@@ -40,6 +40,11 @@ def assemble(edges: EdgeList, nodes: Table | Matrix | None, id_column: str | Non
             attributes = None if attributes is None else attributes.reindex(range(len(ids)))
     if ids.empty:
         raise InputError(f"{edges.name} has no edges. Give it one row for each edge: a source and a target.")
+    if len(rounded := ids[ids.str.fullmatch(r"\d[.,]\d+E\+\d\d")]):
+        logger.warning(
+            f"A spreadsheet seems to have rounded long ids ({some(rounded, 3)}), which can merge nodes. "
+            "Export them again as text."
+        )
     if not len(ends):
         logger.warning("%s has no edges, so every node stands alone.", edges.name)
     adjacency = adjacency_from_edges(ends[:, 0], ends[:, 1], len(ids), edges.weights)
@@ -55,7 +60,8 @@ def _listed_nodes(
     if isinstance(nodes, Table):
         column = choose_id_column(nodes, edges) if id_column is None else nodes.column(id_column)
         if column is not None:
-            logger.info("%s: ids in %r.", nodes.name, column)
+            if column:  # A graph file's own ids are in no column.
+                logger.info("%s: ids in %r.", nodes.name, column)
             attributes = nodes.frame.drop(columns=column)
             return checked_ids(nodes, column), attributes if attributes.shape[1] else None
         logger.info("%s has no column of ids, so edges refer to its rows by number.", nodes.name)

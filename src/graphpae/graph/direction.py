@@ -40,7 +40,10 @@ def is_directed(adjacency: sparse.csr_array) -> bool:
             "some nodes mostly send and others mostly receive, and no sorting explains it",
         )
     else:
-        directed, reason = False, "edges follow one order of the nodes, as in a sorted list"
+        directed, reason = (
+            False,
+            "edges follow one order of the nodes, as in a sorted list, but also in citations",
+        )
     verdict, flag = ("directed", "--undirected") if directed else ("undirected", "--directed")
     logger.info("Taken as %s: %s (%s overrides).", verdict, reason, flag)
     return directed

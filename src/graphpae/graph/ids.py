@@ -50,12 +50,24 @@ def as_integers(values: pd.Series) -> np.ndarray | None:
     return np.asarray(cells.cast(pa.int64()))
 
 
+def without_point(ids: pd.Series, others: pd.Series) -> pd.Series:
+    """Turn `7.0` into `7` if all ids end so and none of the others does: pandas saved them as floats."""
+
+    def is_float(cells: pd.Series) -> pd.Series:
+        return cells.dropna().str.fullmatch(r"\s*-?\d+\.0\s*")
+
+    if ids.dtype != "str" or not (is_float(ids.iloc[:100]).all() and is_float(ids).all()):
+        return ids
+    return ids if is_float(as_text(others)).any() else ids.str.strip().str.removesuffix(".0")
+
+
 def number_endpoints(sources: pd.Series, targets: pd.Series) -> tuple[np.ndarray, pd.Series]:
     """Number the nodes in order of first appearance, source before target.
 
     Returns:
         Each edge's two node numbers, [E, 2], with -1 for a blank cell; and the nodes' ids.
     """
+    sources, targets = without_point(sources, targets), without_point(targets, sources)
     if (left := as_integers(sources)) is not None and (right := as_integers(targets)) is not None:
         numbers, distinct = pd.factorize(np.column_stack([left, right]).ravel())
         return numbers.astype(_index_type(numbers)).reshape(-1, 2), as_text(pd.Series(distinct))
@@ -81,5 +93,6 @@ def _index_type(items: np.ndarray) -> type:
 
 def positions(ids: pd.Series, among: pd.Series) -> np.ndarray:
     """Find each id's first position in `among`; -1 if it is not there."""
+    ids, among = without_point(ids, among), without_point(among, ids)
     found = pc.index_in(pa.array(unified(ids)), value_set=pa.array(unified(among)), skip_nulls=True)
     return np.asarray(found.fill_null(-1))

@@ -57,9 +57,13 @@ def is_row_counter(name: str) -> bool:
     return name in ("column_1", "Unnamed: 0", "index", "level_0")
 
 
+def name_words(name: str) -> list[str]:
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower().split()
+
+
 def is_id_like(name: str) -> bool:
     """Tell whether a name such as `new_id`, `userId` or `:ID(Person)` says that its column holds ids."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[\W_]+", " ", name).lower().split()
+    words = name_words(name)
     return bool(words) and (words[0] == "id" or words[-1] in ("id", "ids", "nodeid", "uid", "uuid", "key"))
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 
 from graphpae.errors import InputError
 from graphpae.graph.collect import collect
-from graphpae.graph.edge_list import EDGE_HEADER_NAMES, named_endpoints
+from graphpae.graph.endpoints import EDGE_HEADER_NAMES, named_endpoints
 from graphpae.graph.ids import as_text
 from graphpae.graph.network import Collection
 from graphpae.graph.node_ids import NODE_HEADER_NAMES, likely_id_columns

@@ -83,7 +83,9 @@ def _read_json(path: Path) -> Table:
 
     with reading(path, "JSON"), open_bytes(path) as stream:
         content = json.loads(stream.read(), object_pairs_hook=distinct)
-    if isinstance(content, dict):
+    if isinstance(content, dict) and isinstance(content.get("id"), dict):  # pandas saves column by column.
+        content = pd.DataFrame(content).to_dict("records")
+    elif isinstance(content, dict):
         content = [
             {**(v if isinstance(v, dict) else {"features": v}), "id": key} for key, v in content.items()
         ]

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from graphpae.errors import InputError
-from graphpae.graph.edge_list import named_endpoints
+from graphpae.graph.endpoints import named_endpoints
 from graphpae.graph.table import Table
 from graphpae.io.molecules_columns import SAMPLE_ROWS, Sample, may_be_smiles, valid_smiles
 from graphpae.io.molecules_text import LIST_SUFFIXES, SDF_SUFFIXES, Records, open_records

@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 from graphpae.errors import InputError
-from graphpae.graph.edge_list import named_endpoints
+from graphpae.graph.endpoints import named_endpoints
 from graphpae.graph.table import Table, find_name, name_key, some
 from graphpae.io.numbers import is_gap, parse_numbers
 from graphpae.io.tables import iter_table

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphpae.errors import InputError
-from graphpae.graph.edge_list import named_endpoints
+from graphpae.graph.endpoints import named_endpoints
 from graphpae.graph.table import clean_names
 from graphpae.io.molecules_columns import SAMPLE_ROWS, has_smiles_shape, names_smiles
 from graphpae.io.rows import TextFile, format_suffix
@@ -38,7 +38,7 @@ def open_records(path: Path) -> Records | None:
     suffix = format_suffix(path)
     if suffix in SDF_SUFFIXES:
         return _open_sdf(TextFile.survey(path))
-    if suffix in (*LIST_SUFFIXES, ".txt", ""):
+    if suffix in (*LIST_SUFFIXES, ".txt", "") and path.is_file():
         return _open_list(TextFile.survey(path), declared=suffix in LIST_SUFFIXES)
     return None
 

@@ -13,7 +13,8 @@ from scipy import sparse
 from graphpae.errors import InputError
 from graphpae.graph.assemble import assemble
 from graphpae.graph.convert import without_weights
-from graphpae.graph.edge_list import EDGE_HEADER_NAMES, EdgeList, edges_from_table, named_endpoints
+from graphpae.graph.edge_list import EdgeList, edges_from_table
+from graphpae.graph.endpoints import EDGE_HEADER_NAMES, named_endpoints
 from graphpae.graph.graph import Matrix
 from graphpae.graph.ids import as_integers, as_text, positions
 from graphpae.graph.network import Network
@@ -33,6 +34,7 @@ from graphpae.io.graph_files import (
     read_features,
     read_markup,
 )
+from graphpae.io.layout import MAX_COLUMNS
 from graphpae.io.numbers import numbers_if_all
 from graphpae.io.rows import format_suffix
 from graphpae.io.tables import read_table
@@ -196,6 +198,11 @@ def _with_features(network: Network, listed_count: int, path: Path) -> Network:
     elif features.shape[0] != listed_count:
         raise InputError(
             f"{path} has {features.shape[0]:,} rows for {listed_count:,} listed nodes. Give one each."
+        )
+    elif features.shape[1] > MAX_COLUMNS:
+        raise InputError(
+            f"{path} has {features.shape[1]:,} columns; beside a table the limit is {MAX_COLUMNS:,}. "
+            "Give it alone, as --nodes."
         )
     elif sparse.issparse(features):
         columns = sparse.csc_array(features, dtype=float)

@@ -10,9 +10,12 @@ from typing import IO
 import numpy as np
 import pandas as pd
 
+from graphpae.errors import InputError
 from graphpae.graph.table import clean_names
 
-_TEXT_ROWS = 4096  # NumPy pads all text to the longest, so it is widened a few rows at a time.
+# NumPy pads all text to the longest, so it is widened a few rows at a time.
+_TEXT_BYTES = 1 << 24
+_MAX_PADDED_BYTES = 1 << 31
 
 
 def write_npz(path: Path, parts: Iterable[tuple[pd.DataFrame, np.ndarray]]) -> None:
@@ -35,14 +38,20 @@ def write_npz(path: Path, parts: Iterable[tuple[pd.DataFrame, np.ndarray]]) -> N
             frame.set_axis(names[1:], axis=1).reset_index(drop=True).to_feather(pieces[-1])
             for name, (_, column) in zip(names[1:], frame.items(), strict=True):
                 dtypes[name] = np.result_type(_dtype(column), dtypes.get(name, _dtype(column)))
+                if rows * dtypes[name].itemsize > _MAX_PADDED_BYTES + 4 * floats.tell():
+                    raise InputError(
+                        f"An npz file pads all text to the longest, and {column.name!r} has a cell of "
+                        f"{dtypes[name].itemsize // 4:,} characters. Shorten it, or write Parquet."
+                    )
         with zipfile.ZipFile(path, "w") as archive:
             for name, dtype in dtypes.items():
                 with _member(archive, name, dtype, (rows,)) as member:
                     for piece in pieces:
                         column = pd.read_feather(piece, columns=[name])[name]
                         column = column.astype("str").fillna("") if dtype.kind == "U" else column
-                        for start in range(0, len(column), _TEXT_ROWS):
-                            member.write(column.iloc[start : start + _TEXT_ROWS].to_numpy(dtype).tobytes())
+                        step = 1 + _TEXT_BYTES // dtype.itemsize
+                        for start in range(0, len(column), step):
+                            member.write(column.iloc[start : start + step].to_numpy(dtype).tobytes())
             with _member(archive, "embeddings", np.dtype("<f4"), (rows, width)) as member:
                 floats.seek(0)
                 shutil.copyfileobj(floats, member, 1 << 22)

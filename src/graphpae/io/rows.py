@@ -24,7 +24,7 @@ _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 @contextmanager
 def reading(path: Path, kind: str) -> Iterator[None]:
     """Turn whatever a parsing library raises on a missing or damaged file into a refusal."""
-    if not path.is_file():
+    if not (path.is_file() or (path.is_dir() and is_parquet(path))):
         problem = "is a folder or a pipe, not a file" if path.exists() else "does not exist"
         raise InputError(f"{path} {problem}. Check the path.")
     try:
@@ -39,6 +39,12 @@ def reading(path: Path, kind: str) -> Iterator[None]:
 def format_suffix(path: Path) -> str:
     """Give the suffix in lower case, looking past that of a compressor."""
     return Path(re.sub(r"\.(gz|bz2|zst)$", "", path.name.lower())).suffix
+
+
+def is_parquet(path: Path) -> bool:
+    if path.is_dir():
+        return any(path.glob("*.parquet")) or any(path.glob("*=*/**/*.parquet"))
+    return format_suffix(path) in (".parquet", ".pq")
 
 
 def open_bytes(path: Path) -> pa.NativeFile:

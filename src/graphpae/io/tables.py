@@ -1,23 +1,34 @@
 """Read a table from CSV, TSV or white-space text (compressed or not), Parquet or a workbook."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from functools import partial
 from itertools import islice
+from operator import add
 from pathlib import Path
 
 import pandas as pd
 import pyarrow as pa
 
-from graphpae.graph.table import Table, clean_names, find_name
+from graphpae.errors import InputError
+from graphpae.graph.table import Table, find_name
 from graphpae.io.layout import Hints
 from graphpae.io.numbers import numbers_if_all
-from graphpae.io.rows import Row, format_suffix, reading
+from graphpae.io.rows import Row, format_suffix, is_parquet, reading
 from graphpae.io.sources import Source, open_text, open_workbook
 
 __all__ = ["Table", "iter_table", "read_table"]
 
 TextColumns = Collection[str] | Callable[[list[str]], Iterable[str]]
-PARQUET_SUFFIXES = (".parquet", ".pq")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+# Some of these would pass for a table of nonsense.
+_OTHER_FORMATS = {
+    **dict.fromkeys((".zip", ".xz", ".7z", ".rar", ".tar", ".tgz"), "Unpack it, or compress it as .gz"),
+    **dict.fromkeys((".gml", ".net", ".dot", ".gv", ".gdf", ".adjlist", ".xml"), "Save it as GraphML or CSV"),
+    **dict.fromkeys(
+        (".json", ".jsonl", ".ndjson", ".feather", ".arrow", ".pkl", ".pickle", ".pt", ".mat", ".h5", ".rds"),
+        "Save it as CSV or Parquet",
+    ),
+}
 _BATCH_CELLS = 1_000_000
 
 
@@ -45,10 +56,10 @@ def read_table(
     """
     path = Path(path)
     with reading(path, "a table"):
-        if format_suffix(path) in PARQUET_SUFFIXES:
-            from pyarrow import parquet
+        if is_parquet(path):
+            from graphpae.io.parquet import read_parquet
 
-            table = Table(_from_parquet(parquet.ParquetFile(path).read(), text), str(path))
+            table = Table(read_parquet(path, partial(_text_columns, text)), str(path))
         else:
             hints = Hints(header_names, is_data)
             table = _read_whole(*_open(path, text, hints, keep_empty_rows, separator))
@@ -81,8 +92,13 @@ def iter_table(
     """
     path = Path(path)
     with reading(path, "a table"):
-        if format_suffix(path) in PARQUET_SUFFIXES:
-            yield from _iter_parquet(path, rows, text)
+        if is_parquet(path):
+            from graphpae.io.parquet import iter_parquet
+
+            first = 1
+            for frame in iter_parquet(path, rows, partial(_text_columns, text)):
+                yield Table(frame, str(path), partial(add, first))
+                first += len(frame)
             return
         source, kept, decimal = _open(path, text, Hints(header_names, is_data), keep_empty_rows, separator)
         for batch in _batches(source, rows):
@@ -93,6 +109,8 @@ def iter_table(
 def _open(
     path: Path, text: TextColumns, hints: Hints, keep_empty_rows: bool, separator: str | None
 ) -> tuple[Source, set[str], str]:
+    if way_out := _OTHER_FORMATS.get(format_suffix(path)):
+        raise InputError(f"{path}: a table cannot be read from a {format_suffix(path)} file. {way_out}.")
     if format_suffix(path) in WORKBOOK_SUFFIXES:
         source = open_workbook(path, hints, keep_empty_rows)
     else:
@@ -134,30 +152,3 @@ def _table(cells: pa.Table, source: Source, text: set[str], decimal: str, locate
         typed = pd.DataFrame({name: numbers_if_all(frame[name], decimal) for name in words})
         frame = pd.concat([frame.drop(columns=words), typed], axis=1)[frame.columns]
     return Table(frame, source.name, locate, source.layout.header is not None, source.unit, decimal)
-
-
-def _iter_parquet(path: Path, rows: int, text: TextColumns) -> Iterator[Table]:
-    from pyarrow import parquet
-
-    with parquet.ParquetFile(path) as file:
-        first = 1
-        for batch in file.iter_batches(rows) if file.metadata.num_rows else [file.read()]:
-            yield Table(_from_parquet(batch, text), str(path), range(first, first + len(batch)).__getitem__)
-            first += len(batch)
-
-
-def _from_parquet(cells: pa.Table, text: TextColumns) -> pd.DataFrame:
-    # pandas stores its index last, but it is the column that a CSV file would show first.
-    index = [
-        name
-        for name in (cells.schema.pandas_metadata or {}).get("index_columns", [])
-        if isinstance(name, str)
-    ]
-    cells = cells.select(sorted(range(cells.num_columns), key=lambda n: cells.schema[n].name not in index))
-    names = clean_names("" if name.startswith("__index_level_") else name for name in cells.schema.names)
-    kept = _text_columns(text, names)
-    columns = [
-        column.cast(pa.large_string()) if name in kept and not pa.types.is_nested(column.type) else column
-        for name, column in zip(names, cells.columns, strict=True)
-    ]
-    return pa.table(columns, names=names).to_pandas()

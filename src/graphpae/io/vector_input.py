@@ -12,8 +12,8 @@ from graphpae.errors import InputError
 from graphpae.graph.table import Table, find_name, some
 from graphpae.io.formulas import unguard
 from graphpae.io.numbers import parse_numbers
-from graphpae.io.rows import TextFile, format_suffix, reading
-from graphpae.io.tables import PARQUET_SUFFIXES, WORKBOOK_SUFFIXES, read_table
+from graphpae.io.rows import TextFile, format_suffix, is_parquet, reading
+from graphpae.io.tables import WORKBOOK_SUFFIXES, read_table
 
 logger = logging.getLogger(__name__)
 _ID_NAMES = ("id", "ids", "node_id", "node", "smiles", "name")
@@ -50,7 +50,7 @@ def _from_arrays(path: Path) -> tuple[np.ndarray | None, np.ndarray]:
 
 
 def _from_table(path: Path) -> tuple[np.ndarray | None, np.ndarray]:
-    is_text = format_suffix(path) not in PARQUET_SUFFIXES + WORKBOOK_SUFFIXES
+    is_text = not is_parquet(path) and format_suffix(path) not in WORKBOOK_SUFFIXES
     if is_text and _is_word2vec(path):
         rows = [line.split() for line in islice(TextFile.survey(path).lines(), 1, None) if line.strip()]
         return np.array([row[0] for row in rows], object), np.array([row[1:] for row in rows], np.float32)
@@ -74,7 +74,10 @@ def _is_word2vec(path: Path) -> bool:
 
 
 def _id_name(names: list[str]) -> str:
-    return names[0] if "dim_0" in names[1:] else find_name(_ID_NAMES, names) or names[0]
+    others = [name for name in names if not re.fullmatch(r"dim_\d+", name)]
+    if "dim_0" in names and others:
+        return others[0] if others[0] == names[0] else find_name(_ID_NAMES, others) or others[0]
+    return find_name(_ID_NAMES, names) or names[0]
 
 
 def _matrix(table: Table, names: list[str]) -> np.ndarray:
@@ -83,6 +86,8 @@ def _matrix(table: Table, names: list[str]) -> np.ndarray:
     stems = pd.Series([re.sub(r"\d+$", "#", name) for name in names], dtype="str")
     series = "dim_#" if "dim_0" in names else stems.mode().iloc[0] if names else ""
     used = [name for name, stem in zip(names, stems, strict=True) if stem == series]
+    if series.endswith("#"):
+        used.sort(key=lambda name: int(name[len(series) - 1 :]))
     if series != "dim_#" and len(used) < 2:
         used = [name for name in names if not find_name([name], ("label", "class", "target", "y"))]
     lists = [name for name in names if len(frame) and isinstance(frame[name].iloc[0], np.ndarray)]
