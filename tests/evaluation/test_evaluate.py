@@ -184,3 +184,12 @@ def test_an_index_that_may_be_ids_or_row_numbers_is_refused():
     assert list(by_id.table.frame["label"]) == [2.5, 0.5, 1.5, 3.5]
     filtered = with_labels(as_subject(path), labels.set_axis([0, 2, 5, 9]))
     assert list(filtered.table.frame["label"]) == list(labels)
+
+
+@pytest.mark.parametrize("words", [("active", "inactive"), ("fraud", "legit"), ("yes", "no"), ("z", "a")])
+def test_average_precision_is_that_of_the_class_that_is_sought(planted, words):
+    edges, nodes, classes = planted
+    options = {"nodes": nodes, "embeddings": nodes[["a", "b"]].to_numpy(), "metric": "ap", "baselines": False}
+    options["split"] = tuple(np.array_split(np.arange(len(classes)), 3))
+    expected = evaluate(edges, (classes == 0).astype(int), **options).rows[0].mean
+    assert evaluate(edges, np.where(classes == 0, *words), **options).rows[0].mean == pytest.approx(expected)

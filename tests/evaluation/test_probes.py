@@ -4,15 +4,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import roc_auc_score
 from sklearn.preprocessing import StandardScaler, normalize
 
 from graphpae.datasets.dataset import Split
 from graphpae.evaluation import basis
+from graphpae.evaluation.baselines import _low_rank
 from graphpae.evaluation.basis import Vectors
 from graphpae.evaluation.forest import forest
 from graphpae.evaluation.logistic import logistic_scores
+from graphpae.evaluation.metrics import METRICS
 from graphpae.evaluation.paper import molecule_probe, node_probe
 from graphpae.evaluation.probes import probe, ridge
+from graphpae.evaluation.shifted import ShiftedSystems
 
 SPLIT = Split(np.arange(100), np.arange(100, 200), np.arange(200, 600))
 LINEAR = [ridge, node_probe, molecule_probe]
@@ -116,3 +120,34 @@ def test_rows_without_a_vector_are_left_out(width):
     expected = probe(vectors, labels, Split(*(part[part % 7 > 0] for part in SPLIT)), "rmse").test
     vectors[::7] = np.nan
     assert probe(vectors, labels, SPLIT, "rmse").test == pytest.approx(expected, abs=1e-3)
+
+
+@given(
+    st.lists(st.tuples(st.booleans(), st.integers(-3, 3)), min_size=2).filter(
+        lambda rows: len(dict(rows)) == 2
+    )
+)
+def test_roc_auc_equals_scikit_learns_with_ties(rows):
+    truth, margins = np.array(rows, float).T
+    found = METRICS["roc_auc"](truth, np.stack([np.zeros(len(rows)), margins], axis=1))
+    assert found == pytest.approx(roc_auc_score(truth, margins))
+
+
+@given(st.integers(1, 40), st.integers(1, 50))
+def test_shifted_systems_equal_direct_solves_at_any_rank(size, rank):
+    rng = np.random.default_rng(0)
+    factor, sides, shifts = rng.normal(size=(size, rank)), rng.normal(size=(size, 3)), np.array([0.1, 30])
+    matrix = factor @ factor.T / rank
+    expected = np.hstack([np.linalg.solve(matrix + shift * np.eye(size), sides) for shift in shifts])
+    np.testing.assert_allclose(
+        ShiftedSystems(matrix.astype(np.float32)).solve(sides, shifts), expected, atol=5e-3
+    )
+
+
+@pytest.mark.parametrize("shape", [(60, 40), (40, 60)])
+def test_the_baselines_low_rank_code_keeps_the_rows_products(shape):
+    rng = np.random.default_rng(0)
+    matrix = (rng.normal(size=(shape[0], 5)) @ rng.normal(size=(5, shape[1]))).astype(np.float32)
+    code = _low_rank(matrix, 8)
+    assert code.shape == (shape[0], 8)
+    np.testing.assert_allclose(code @ code.T, matrix @ matrix.T, atol=0.01)

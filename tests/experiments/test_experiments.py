@@ -30,6 +30,7 @@ def test_tuning_resumes_and_writes_settings_that_give_its_score(customers, graph
     scores = json.loads(printed)["validation"]
     assert scores["best"][0][2] >= scores["start"][0][2]
     assert tomllib.loads((tmp_path / "tuned.toml").read_text())["encoder"]["width"] == 16
+    assert "fanout" not in (tmp_path / "tuned.toml").read_text()  # so a large graph is still sampled
     printed = graphpae(
         "evaluate", *customers, *QUICK[:4], "--config", "tuned.toml", "--no-baselines", "--json"
     )[1]

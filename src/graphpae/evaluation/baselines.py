@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 from sklearn.preprocessing import normalize
-from sklearn.utils.extmath import randomized_svd
+from sklearn.utils.extmath import randomized_range_finder
 
 from graphpae.features.encoder import FeatureEncoder
 from graphpae.graph.direction import is_directed
@@ -102,10 +102,18 @@ def _mean_of_neighbours(adjacency: sparse.csr_array, features: np.ndarray) -> np
 
 
 def _low_rank(matrix: Matrix, rank: int) -> np.ndarray:
+    """Give the rows along their leading singular vectors, by a randomised SVD."""
     if matrix.shape[1] <= rank:
         return _dense(matrix)
-    left, values, _ = randomized_svd(matrix, rank, n_iter=2, random_state=0)
-    return left * values
+    is_wide = matrix.shape[0] < matrix.shape[1]
+    tall = matrix.T if is_wide else matrix
+    basis = randomized_range_finder(tall, size=rank + 10, n_iter=2, random_state=0)
+    small = tall.T @ basis
+    # The SVD of this block would take half the time, and grow faster than the rows; its Gram matrix is tiny.
+    chunks = (rows.astype(np.float64) for rows in np.array_split(small, len(small) // 8192 + 1))
+    squares, axes = np.linalg.eigh(np.asarray(sum(rows.T @ rows for rows in chunks)))
+    squares, axes = squares[::-1][:rank].clip(0), axes[:, ::-1][:, :rank]
+    return small @ _dense(axes) if is_wide else basis @ _dense(axes * np.sqrt(squares))
 
 
 def _join(*blocks: np.ndarray) -> np.ndarray:

@@ -30,7 +30,7 @@ class Pairs:
 
     @property
     def target(self) -> Target:
-        return Target("links", np.repeat([1.0, 0.0], self.ends.shape[1] // 2), ("unlinked", "linked"))
+        return Target("links", np.repeat([1.0, 0.0], self.ends.shape[1] // 2), ("no", "yes"))
 
     def vectors(self, nodes: np.ndarray) -> np.ndarray:
         """Describe each pair by the products of its ends' centred, unit-length vectors, and by their sum."""

@@ -43,7 +43,7 @@ def _accuracy(truth: np.ndarray, scores: np.ndarray) -> float:
 
 
 def _roc_auc(truth: np.ndarray, scores: np.ndarray) -> float:
-    """The share of pairs in the right order. A probe asks for hundreds, and scikit-learn's checks are slow."""
+    """The share of pairs in the right order. scikit-learn's checks would take most of a probe's time."""
     margins = scores[:, 1] - scores[:, 0]
     negatives, positives = np.sort(margins[truth == 0]), np.sort(margins[truth == 1])
     below = sum(np.searchsorted(negatives, positives, side).sum() for side in ("left", "right"))

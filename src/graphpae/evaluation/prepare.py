@@ -154,6 +154,9 @@ def _by_metric(targets: list[Target], metric: str | None) -> dict[str, list[Targ
     if metric and metric not in grouped:
         suitable = [name for name, one in METRICS.items() if targets[0].kind in one.kinds]
         raise SettingError(f"{metric} cannot score {targets[0].name!r}. Choose from: {', '.join(suitable)}.")
+    if "ap" in grouped:  # the one metric that treats the two classes differently
+        grouped["ap"] = [target.with_positive_last() for target in grouped["ap"]]
+        logger.info("Average precision is that of %s.", some(repr(one.classes[1]) for one in grouped["ap"]))
     return grouped
 
 

@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import joblib
 import numpy as np
 
 from graphpae.datasets.dataset import Split
@@ -55,6 +57,12 @@ class Problem:
             results = [probe(shared, targets, split, metric, fitter or self.fitter) for split in self.splits]
             rows += [_row(name, metric, group, results) for group in _averaged_together(metric, targets)]
         return rows
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the data, the labels, the splits and the probe."""
+        scored = (self.targets, self.rows, self.splits, self.repeats, self.pairs, self.protocol)
+        return joblib.hash((self.data, scored))
 
     @property
     def headings(self) -> list[tuple[str, str]]:

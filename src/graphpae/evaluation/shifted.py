@@ -29,8 +29,8 @@ class ShiftedSystems:
         self.bands = np.array([[0, *beside], diagonal, [*beside, 0]], np.float64)
 
     def solve(self, sides: np.ndarray, shifts: np.ndarray) -> np.ndarray:
-        """Take right-hand sides, [n, C], and return float32 [n, shifts * C]. No shift sinks below rounding."""
-        # The shifted systems lie along the diagonal of one large one.
+        """Take right-hand sides, [n, C], and return float32 [n, shifts * C]."""
+        # The systems lie along the diagonal of one large one. A shift below rounding could make it singular.
         bands = np.tile(self.bands, len(shifts))
         bands[1] += np.repeat(np.maximum(shifts, ROUNDING * np.abs(self.bands).sum(axis=0).max()), self.size)
         stacked = np.tile(self._rotate(sides, "T").astype(np.float64), (len(shifts), 1))
@@ -42,9 +42,8 @@ class ShiftedSystems:
         if self.size > 1:  # Q leaves the first row alone
             room = _BLOCK * (columns.shape[1] + _BLOCK + 1)
             with self._threads():
-                columns[1:] = lapack.sormqr("L", transpose, self.reflectors, self.factors, columns[1:], room)[
-                    0
-                ]
+                rotated = lapack.sormqr("L", transpose, self.reflectors, self.factors, columns[1:], room)
+            columns[1:] = rotated[0]
         return columns
 
     def _threads(self) -> nullcontext[None]:

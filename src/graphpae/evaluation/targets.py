@@ -1,9 +1,11 @@
 """Label columns as numbers that a probe can learn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+
+_POSITIVE = ("1", "yes", "y", "true", "t", "positive", "pos", "+", "active")
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,13 @@ class Target:
         if not self.classes:
             return "regression"
         return "binary" if len(self.classes) <= 2 else "multiclass"
+
+    def with_positive_last(self) -> "Target":
+        """Of two classes, put last the one that is sought: a word such as `yes`, or else the rarer one."""
+        first, last = (name.lower() in _POSITIVE for name in self.classes)
+        if first == last:
+            first = bool(np.nanmean(self.values) > 0.5)
+        return replace(self, values=1 - self.values, classes=self.classes[::-1]) if first else self
 
     def labelled(self, rows: np.ndarray) -> np.ndarray:
         """Keep the rows that have a label."""

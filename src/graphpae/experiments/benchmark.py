@@ -3,12 +3,11 @@
 import logging
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
@@ -22,7 +21,7 @@ from graphpae.evaluation.results import Row, shown
 from graphpae.evaluation.subject import as_subject
 from graphpae.experiments.benchmark_jobs import Training, score_baselines
 from graphpae.experiments.benchmark_plan import Entrant, Methods, entrants_for, untrained
-from graphpae.experiments.isolation import Isolator, Job
+from graphpae.experiments.isolation import Isolator, Job, Preload
 from graphpae.experiments.records import Record
 from graphpae.graph.table import listed_names
 from graphpae.kernels.machine import choose_device
@@ -104,7 +103,7 @@ def benchmark(
                 lines += contest.train(isolator, entrant, range(seed, seed + seeds))
             if baselines:
                 lines += contest.score_baselines(isolator, params.get("threads"), params.get("directed"))
-    return pd.DataFrame(lines, columns=COLUMNS).fillna({"error": ""})
+    return pd.DataFrame(lines, columns=COLUMNS)
 
 
 @dataclass
@@ -121,7 +120,7 @@ class Contest:
         runs, plan = [], entrant.embedder.resolved_config().train
         for seed in seeds:
             job = Training(self.problem, clone(entrant.embedder).set_params(seed=seed), entrant.method)
-            preload = None if runs else partial(job.rehearse, threads=1)
+            preload = (self.name, entrant.name), partial(job.rehearse, threads=1)
             what = f"{entrant.name}, seed {seed}"
             runs.append(self._run(isolator, what, entrant.key(job.embedder), job, preload))
             if "error" in runs[-1]:  # a mean of the seeds that survive would flatter the method
@@ -142,15 +141,10 @@ class Contest:
             yield from self._failed("baselines", "baseline", run["error"])
         yield from (self._line(Row(**row), "baseline") for row in run.get("rows", ()))
 
-    @cached_property
-    def _digest(self) -> str:
-        problem = self.problem
-        return joblib.hash((problem.data, problem.targets, problem.rows, problem.splits, problem.pairs))
-
     def _run(
-        self, isolator: Isolator, what: str, key: dict[str, Any], job: Job, preload: Job | None = None
+        self, isolator: Isolator, what: str, key: dict[str, Any], job: Job, preload: Preload | None = None
     ) -> dict[str, Any]:
-        asked = {"problem": self._digest, "protocol": self.problem.protocol, "repeats": self.problem.repeats}
+        asked = {"problem": self.problem.digest, "protocol": self.problem.protocol}
         record = Record(self.folder, f"{self.name}-{what}", asked | key)
         if is_new := (run := record.read()) is None:
             try:
@@ -172,7 +166,7 @@ class Contest:
     def _line(self, row: Row, group: str) -> dict[str, Any]:
         place = {"dataset": self.name, "kind": self.kind, "label": row.label, "metric": row.metric}
         scores = {"mean": row.mean, "std": row.std if row.scores else np.nan, "runs": len(row.scores)}
-        return place | {"row": row.name, "group": group, **scores, "validation": row.validation}
+        return place | {"row": row.name, "group": group, **scores, "validation": row.validation, "error": ""}
 
     def _failed(self, name: str, group: str, error: str) -> Iterator[dict[str, Any]]:
         for metric, label in self.problem.headings:

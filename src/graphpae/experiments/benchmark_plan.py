@@ -71,16 +71,17 @@ def entrants_for(kind: Any, methods: Methods, budget: float | None, params: dict
         changes |= {"label": None, "ignore": None, "verbose": False}  # the problem's data lack those columns
         embedder = clone(given).set_params(**{key: changes[key] for key in changes.keys() & own.keys()})
         try:
-            method = embedder.resolved_config().method["name"]
+            config = embedder.resolved_config()
         except SettingError as error:
             raise SettingError(f"For {name}: {error}") from error
+        if "directed" in own and not config.readout.blend:  # only the blend can tell directions apart
+            embedder.set_params(directed=None)
+        method = config.method["name"]
         entrants.append(Entrant(name, embedder, (method, known[method])))
     return entrants
 
 
 def untrained(kind: Any, params: dict[str, Any]) -> Entrant:
     """The default recipe without training, whatever settings the methods are given."""
-    return entrants_for(kind, {UNTRAINED: embedder_class(kind)()}, None, params | _AS_IT_IS)[0]
-
-
-_AS_IT_IS = {"epochs": 0, "settings": None}
+    plain = params | {"epochs": 0, "settings": None}
+    return entrants_for(kind, {UNTRAINED: embedder_class(kind)()}, None, plain)[0]

@@ -5,7 +5,7 @@ import multiprocessing
 import os
 import signal
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from typing import Any, Self
@@ -18,8 +18,10 @@ from graphpae.errors import GraphPAEError, TrainingError
 from graphpae.kernels.machine import using_threads
 
 Job = Callable[[], Any]
+Preload = tuple[Hashable, Job]
 _IDLE_SECONDS = 60  # after which a server whose parent was killed ends too
 _ENDED = "Its process crashed or was killed, as happens when memory runs out."
+_preloaded: set[Hashable] = set()  # in the server
 
 
 class Isolator:
@@ -42,11 +44,12 @@ class Isolator:
             self._server.shutdown(kill_workers=True)
         self._server = None
 
-    def run(self, job: Job, preload: Job | None = None) -> Any:
+    def run(self, job: Job, preload: Preload | None = None) -> Any:
         """Return what the job returns. However it fails, raise a TrainingError that says how.
 
         Args:
-            preload: Is run in the server first, on one thread. All later jobs have what it loads.
+            preload: A name, and what the server runs first, on one thread, unless it has under that name.
+                All later jobs have what it loads.
         """
         self._server = self._server or ProcessPoolExecutor(1, initializer=_set_up, timeout=_IDLE_SECONDS)
         try:
@@ -87,11 +90,12 @@ def _attempt(job: Job) -> tuple[Any, str]:
         return None, f"{type(error).__name__}: {error}"
 
 
-def _in_fork(job: Job, preload: Job | None) -> tuple[Any, str]:
-    if preload is not None:
+def _in_fork(job: Job, preload: Preload | None) -> tuple[Any, str]:
+    if preload is not None and preload[0] not in _preloaded:
+        _preloaded.add(preload[0])
         # A fork of a process that has started OpenMP's threads would wait for them for ever.
         with using_threads(1):
-            _attempt(preload)
+            _attempt(preload[1])
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)
     child = context.Process(target=_answer, args=(job, sender))

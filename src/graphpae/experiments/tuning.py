@@ -19,13 +19,14 @@ from sqlalchemy.exc import SQLAlchemyError
 from graphpae.config.resolve import flatten
 from graphpae.config.settings import Config
 from graphpae.datasets.dataset import Split
-from graphpae.errors import InputError, TrainingError
+from graphpae.errors import InputError, SettingError, TrainingError
 from graphpae.evaluation.metrics import METRICS
 from graphpae.evaluation.notes import repeats_silenced
 from graphpae.evaluation.problem import Problem
 
 log = logging.getLogger(__name__)
 
+_MOST_FAILURES = 50
 _PARTS = {
     "nodes": ("encoder", "context", "features", "hops", "neighbours", "communities", "twins", "degrees"),
     "molecules": ("encoder", "descriptors", "nearness"),
@@ -65,17 +66,16 @@ def tune(
     """
     deadline, config = time.monotonic() + seconds, embedder.resolved_config()
     problem = replace(problem, splits=_without_test_rows(problem.splits))
-    start, space = (
-        flatten(config.as_dict()),
-        search_space(embedder.kind, config, set(flatten(embedder.settings or {}))),
-    )
-    name = joblib.hash(
-        (problem.data, problem.targets, problem.splits, problem.protocol, start, sorted(space))
-    )
+    start = flatten(config.as_dict())
+    space = search_space(embedder.kind, config, set(given := flatten(embedder.settings or {})))
+    if "train.fanout" not in given and not config.train.fanout:
+        del start["train.fanout"]  # naming it would keep a large graph from being sampled
+    asked = (problem.protocol, start, sorted(space), embedder.get_params().get("directed"))
+    name = joblib.hash((problem.digest, asked))
     study = _open_study(storage, name)
     if not _finished(study):
         study.enqueue_trial({key: start[key] for key in space})
-    longest = 0.0
+    longest, failures = 0.0, 0
     while not (done := _finished(study)) or (
         len(done) < (trials or np.inf) and time.monotonic() + longest < deadline
     ):
@@ -85,11 +85,13 @@ def tune(
         try:
             with repeats_silenced():
                 rows = problem.score(candidate.fit_transform(problem.data))
-        except TrainingError as error:
+        except (SettingError, TrainingError) as error:  # a method may refuse a depth, say
             if not done:
                 raise
             study.tell(trial, state=TrialState.FAIL)
             log.info("A trial failed: %s", error)
+            if (failures := failures + 1) == _MOST_FAILURES:
+                break
             continue
         scores = [row for row in rows if np.isfinite(row.validation)]
         if not scores:

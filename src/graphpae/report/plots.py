@@ -80,7 +80,9 @@ def _two_dimensions(vectors: np.ndarray) -> np.ndarray:
     from sklearn.utils.extmath import randomized_svd
 
     # Equal vectors share one point; t-SNE would scatter them.
-    distinct, place = np.unique(vectors, axis=0, return_inverse=True)
+    whole_rows = np.ascontiguousarray(vectors).view(f"V{vectors.itemsize * vectors.shape[1]}")
+    _, first, place = np.unique(whole_rows, return_index=True, return_inverse=True)
+    distinct = vectors[first]
     left, values, _ = randomized_svd(distinct - distinct.mean(axis=0), 50, random_state=0)
     points = np.pad(left * values / (values[0] or 1), ((0, 0), (0, 1)))
     if len(points) > 30:
