@@ -59,7 +59,7 @@ def finetune(
     from graphpae.finetuning.trial import Trial
     from graphpae.report.table import print_scores
 
-    chosen = vars(training) | {"epochs": epochs, "model": model, "from_scratch": from_scratch}
+    chosen: dict[str, Any] = vars(training) | {"epochs": epochs, "model": model, "from_scratch": from_scratch}
     config = chosen.pop("config")
     chosen["settings"] = (read_settings(config) if config else {}) | parse_settings(training.settings or ())
     estimator = finetuner_class(data.kind)(**chosen, ensemble=ensemble, verbose=True)

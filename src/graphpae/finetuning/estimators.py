@@ -41,7 +41,7 @@ class _OfOneTask(Finetuner):
         if not task.classes:
             return task.in_units(outputs[:, 0])
         classes, invalid = np.array(task.classes)[outputs.argmax(axis=1)], np.isnan(outputs[:, 0])
-        return np.where(invalid, None, classes) if invalid.any() else classes  # type: ignore[call-overload]
+        return np.where(invalid, np.array(None), classes) if invalid.any() else classes
 
 
 class Classifier(ClassifierMixin, _OfOneTask):

@@ -103,7 +103,7 @@ class Finetuner(BaseEstimator):
         own |= {} if self.epochs is None else {"epochs": self.epochs}
         if self.directed is not None and self.kind != "nodes":
             raise SettingError(f"Direction is for the nodes of one graph, not for {self.kind}. Leave it out.")
-        given = {"preset": self.preset, "method": self.method, "directed": self.directed}
+        given: dict[str, Any] = {"preset": self.preset, "method": self.method, "directed": self.directed}
         given = {name: value for name, value in given.items() if value is not None}
         if self.model is None:
             embedder = embedder_class(self.kind)(settings=settings, seed=self.seed, **given, **self._where())
@@ -168,7 +168,7 @@ class Finetuner(BaseEstimator):
         Args:
             data: A Network, an array of SMILES or a Collection.
         """
-        predictor, parts, problems = self._fitted(), [], {}
+        predictor, parts, problems = self._fitted(), [], dict[int, str]()
         embedder = embedder_class(self.kind).of_model(predictor.base, "", **self._where())
         width, is_chunked = 2 * sum(task.width for task in predictor.tasks), self.kind == "molecules"
         with self.running():

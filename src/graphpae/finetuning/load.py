@@ -25,7 +25,7 @@ def load(folder: str | os.PathLike[str], **params: Any) -> Any:
 
     predictor = Predictor.of_state(description, arrays, Path(folder))
     sorts = {"classification" if task.classes else "regression" for task in predictor.tasks}
-    own = {"settings": {"finetune": asdict(predictor.config)}, "ensemble": predictor.ensemble}
+    own: dict[str, Any] = {"settings": {"finetune": asdict(predictor.config)}, "ensemble": predictor.ensemble}
     estimator = finetuner_class(predictor.base.kind, sorts.pop() if len(sorts) == 1 else "auto")(
         **own | params
     )

@@ -10,6 +10,7 @@ import torch
 from graphpae.estimators.model import Model, opening
 from graphpae.estimators.stages import embed, make_loader
 from graphpae.finetuning.forest import Forest
+from graphpae.finetuning.mixing import NETWORK, PROBE, TREES
 from graphpae.finetuning.network import SavedNetwork
 from graphpae.finetuning.probe import Probe
 from graphpae.finetuning.settings import FinetuneConfig
@@ -21,7 +22,6 @@ from graphpae.io.model_folder import write_model
 from graphpae.io.packing import pack, unpack
 from graphpae.views.look import Look
 
-NETWORK, PROBE, TREES = "fine-tuned network", "probe on frozen vectors", "trees"
 _RECORDS = (Forest, Probe, SavedNetwork, Trees)
 Outputs = dict[str, np.ndarray]  # by part, [members, rows, C]
 

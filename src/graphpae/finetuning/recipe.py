@@ -13,11 +13,8 @@ from graphpae.errors import SettingError
 from graphpae.estimators.model import Model, level_of
 from graphpae.estimators.stages import embed
 from graphpae.evaluation.columns import among
-from graphpae.finetuning.mixing import mixing_shares
+from graphpae.finetuning.mixing import NETWORK, PROBE, TREES, mixing_shares
 from graphpae.finetuning.predictor import (
-    NETWORK,
-    PROBE,
-    TREES,
     Outputs,
     Predictor,
     columns_beside,
@@ -136,7 +133,7 @@ class Recipe:
         predictor = Predictor(base, own, lesson.tasks, members, {}, self.ensemble)
         outputs = predictor.part_outputs(look, device, start.vectors)
         checked = {part: rows[:, lesson.validation].mean(axis=0) for part, rows in outputs.items()}
-        shares = mixing_shares(checked, lesson.tasks, lesson.labels[lesson.validation])
+        shares = mixing_shares(checked, lesson)
         if use_validation:
             whole = replace(lesson, train=np.r_[lesson.train, lesson.validation], validation=lesson.train[:0])
             members = members | self._plain_parts(start, whole, own)

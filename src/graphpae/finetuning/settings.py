@@ -1,5 +1,6 @@
 """The settings of fine-tuning. All other groups shape the encoder and its pre-training."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,8 +8,11 @@ from typing import Any
 from graphpae.config.section import NOT_NEGATIVE, POSITIVE, RATE, SWITCH, Section, between, one_of, setting
 from graphpae.config.settings import Config, Kind
 
-_EXAMPLES = 100_000  # that a collection's network sees by default, within the two limits below
-_FEWEST_EPOCHS, _MOST_EPOCHS = 12, 50
+_EXAMPLES = 100_000  # that a collection's network sees by default, unless that makes too few or many epochs
+_FEWEST_EPOCHS = 12
+_ROWS_FOR_BESIDE = (
+    2000  # With fewer, the head learns the descriptors by heart and repeats the probe's errors.
+)
 _OF_NODES = {"lr": 5e-3, "weight_decay": 5e-4, "dropout": 0.5, "head_dropout": 0.5, "epochs": 150}
 # Where nothing is pre-trained, these ordinary settings speak of the training with labels.
 _TWINS = {
@@ -24,16 +28,17 @@ _TWINS = {
 @dataclass(frozen=True)
 class FinetuneConfig(Section):
     section = "finetune"
-    epochs: int = setting(
-        _MOST_EPOCHS, NOT_NEGATIVE, "The most passes over the labels; 0 leaves the network out."
-    )
-    lr: float = setting(2e-3, POSITIVE, "Adam's learning rate, which decays to 0.")
+    epochs: int = setting(40, NOT_NEGATIVE, "The most passes over the labels; 0 leaves the network out.")
+    lr: float = setting(1.5e-3, POSITIVE, "Adam's learning rate, which decays to 0.")
     weight_decay: float = setting(0.0, NOT_NEGATIVE, "Adam's L2 penalty.")
-    batch_size: int = setting(32, POSITIVE, "Graphs or molecules in a step.")
+    batch_size: int = setting(64, POSITIVE, "Graphs or molecules in a step.")
     seconds: float = setting(0.0, NOT_NEGATIVE, "Shorten each network's training to this; 0 sets no limit.")
-    patience: float = setting(0.4, POSITIVE, "Stop after this share of the epochs without a better one.")
+    patience: float = setting(0.4, POSITIVE, "Stop after this share of the epochs without one to keep.")
+    doubt: float = setting(
+        2.0, NOT_NEGATIVE, "Standard errors by which an epoch may miss the best, and be kept."
+    )
     dropout: float = setting(0.0, RATE, "Dropout in the encoder.")
-    head_dropout: float = setting(0.1, RATE, "Dropout in the head.")
+    head_dropout: float = setting(0.2, RATE, "Dropout in the head.")
     hidden: int = setting(256, between(1, 16384), "Columns of the head's hidden layer.")
     pooling: str = setting("both", one_of("both", "mean", "sum"), "How a graph's states reach the head.")
     loss: str = setting("squared", one_of("squared", "absolute"), "The error of numeric labels.")
@@ -61,8 +66,15 @@ def scratch_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 def finetune_config(kind: Kind, rows: int, given: Mapping[str, Any]) -> FinetuneConfig:
     """Apply settings to the defaults for this kind of data and this many training rows."""
-    epochs = min(max(_EXAMPLES // max(rows, 1), _FEWEST_EPOCHS), _MOST_EPOCHS)
-    return FinetuneConfig.of({**(_OF_NODES if kind == "nodes" else {"epochs": epochs}), **given})
+    if kind == "nodes":
+        return FinetuneConfig.of({**_OF_NODES, **given})
+    steps = math.ceil(rows / min(max(rows // 10, 16), FinetuneConfig.batch_size))
+    usual = {
+        "epochs": min(max(_EXAMPLES // rows, _FEWEST_EPOCHS), FinetuneConfig.epochs),
+        "batch_size": math.ceil(rows / steps),  # A small last batch would upset the batch statistics.
+        "beside": rows >= _ROWS_FOR_BESIDE,
+    }
+    return FinetuneConfig.of({**usual, **given})
 
 
 def training_config(base: Config, own: FinetuneConfig, seed: int) -> Config:

@@ -105,11 +105,13 @@ class Lesson:
         return Lesson(self.tasks, self.labels[valid], places[self.train], places[self.validation])
 
 
-def errors(tasks: Sequence[Task], outputs: np.ndarray, labels: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield, for each task that has labels, the outputs' errors on its labelled rows, [..., known, width]."""
+def errors(
+    tasks: Sequence[Task], outputs: np.ndarray, labels: np.ndarray
+) -> Iterator[tuple[np.ndarray, int]]:
+    """Yield each task's errors, [..., rows, width] with 0 in gaps, and how many rows have its label."""
     for (task, columns), column in zip(spans(tasks), labels.T, strict=True):
-        if (known := ~np.isnan(column)).any():
-            yield outputs[..., known, columns] - task.outputs(column[known])
+        known = ~np.isnan(column)
+        yield np.where(known[:, None], outputs[..., columns] - task.outputs(column), 0), int(known.sum())
 
 
 def as_frame(tasks: Sequence[Task], outputs: np.ndarray, spreads: np.ndarray | None = None) -> pd.DataFrame:

@@ -28,15 +28,19 @@ _STEPS_BETWEEN_CHECKS = 5  # at least; a whole graph's epoch is one step
 
 
 class Tuning(Network):
-    """Keeps a moving average of its weights, and ends as the average that had the least validation error.
+    """Keeps a moving average of its weights, and ends as the latest one that was not clearly worse.
 
-    A few validation rows judge single steps by their luck; averages differ less, and predict better.
+    On a few validation rows the least error often falls early, by luck. So a later average is kept unless
+    its error exceeds the least by more than chance would explain.
+
+    Args:
+        judge: Gives a network's error on each of the `judged` validation rows.
     """
 
     steps: Tensor
     checked_at: Tensor
-    least_error: Tensor
-    progress: Tensor  # now, and when the error was least
+    least_errors: Tensor
+    progress: Tensor  # now, and when `best` was kept
 
     def __init__(
         self,
@@ -44,13 +48,14 @@ class Tuning(Network):
         config: FinetuneConfig,
         tasks: Sequence[Task],
         beside: int,
-        judge: Callable[[Network], float],
+        judge: Callable[[Network], np.ndarray],
+        judged: int,
     ) -> None:
         super().__init__(encoder, config, tasks, beside)
         self.judge, self.average, self.best = judge, self.twin(), self.twin()
         self.register_buffer("steps", torch.tensor(0))
         self.register_buffer("checked_at", torch.tensor(0))
-        self.register_buffer("least_error", torch.tensor(torch.inf))
+        self.register_buffer("least_errors", torch.zeros(judged))
         self.register_buffer("progress", torch.zeros(2))
 
     def after_step(self, progress: float) -> None:
@@ -63,7 +68,9 @@ class Tuning(Network):
     def after_epoch(self, losses: dict[str, float]) -> bool:
         if self.steps - self.checked_at >= _STEPS_BETWEEN_CHECKS:
             self._check()
-        return bool(self.progress[0] - self.progress[1] > self.config.patience)
+        return bool(
+            self.checked_at == self.steps and self.progress[0] - self.progress[1] > self.config.patience
+        )
 
     def after_training(self) -> None:
         if self.steps > self.checked_at:
@@ -71,12 +78,19 @@ class Tuning(Network):
         torch._foreach_copy_(self.tensors(), self.best.tensors())
 
     def _check(self) -> None:
-        self.checked_at.copy_(self.steps)
-        # Without validation labels every error is 0, and the last average wins.
-        if (error := self.judge(self.average)) <= self.least_error:
-            self.least_error.fill_(error)
+        if len(self.least_errors) < 2 or self._is_good(
+            torch.tensor(self.judge(self.average)).to(self.least_errors)
+        ):
             self.progress[1] = self.progress[0]
             torch._foreach_copy_(self.best.tensors(), self.average.tensors())
+        self.checked_at.copy_(self.steps)
+
+    def _is_good(self, errors: Tensor) -> bool:
+        excess = errors - self.least_errors
+        if not self.checked_at or excess.mean() <= 0:
+            self.least_errors.copy_(errors)
+            return True
+        return bool(excess.mean() <= self.config.doubt * excess.std() / len(excess) ** 0.5)
 
 
 def with_labels(loader: WholeLoader, labels: np.ndarray, beside: np.ndarray) -> WholeLoader:
@@ -114,16 +128,16 @@ def tune_network(
             for part in (lesson.train, lesson.validation if len(checked) else lesson.train[:1])
         )
 
-    def judge(network: Network) -> float:
-        wrong = errors(lesson.tasks, network.outputs(checker, rows), checked) if len(checked) else ()
-        return float(sum(np.square(own).sum(axis=1).mean() for own in wrong))
+    def judge(network: Network) -> np.ndarray:
+        wrong = errors(lesson.tasks, network.outputs(checker, rows), checked)
+        return np.sum([np.square(own).sum(axis=1) / max(count, 1) for own, count in wrong], axis=0)
 
     encoder = build_method(config, base.method.encoder.shape).encoder
     if not from_scratch:
         encoder.load_state_dict(base.method.encoder.state_dict())
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(config.train.seed)
-        tuning = Tuning(encoder, own, lesson.tasks, beside.shape[1], judge).to(device)
+        tuning = Tuning(encoder, own, lesson.tasks, beside.shape[1], judge, len(checked)).to(device)
     # A checkpoint is filed under the untrained state, which must so hold all that decides the result.
     tuning.register_buffer("answers", torch.tensor(np.c_[lesson.validation, checked], device=device))
     if graph.offsets is not None:
