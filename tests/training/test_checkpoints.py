@@ -74,7 +74,12 @@ def test_a_checkpoint_of_other_inputs_or_settings_is_not_used(change, run, plant
     settings = SMALL | ({change: 1 if change == "train.seed" else 0.25} if "." in change else {})
     if change == "a feature":
         nodes = nodes.assign(a=nodes["a"].mask(nodes.index == 7, 0.5))
-    assert run(NodeEmbedder(epochs=6, settings=settings), (edges[1:] if change == "an edge" else edges, nodes))[1] == 6
+    assert (
+        run(NodeEmbedder(epochs=6, settings=settings), (edges[1:] if change == "an edge" else edges, nodes))[
+            1
+        ]
+        == 6
+    )
 
 
 @pytest.mark.parametrize("damage", [lambda old: old[:-40], lambda old: old[:3000] + b"\xff" * 8 + old[3008:]])

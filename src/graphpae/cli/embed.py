@@ -50,7 +50,7 @@ def embed(
     embedding = Embedding(data, embedder)
     with joined() as team:
         if model is None:
-            embedding.train(wants_vectors=output is not None)
+            embedding.train()
         else:
             embedder.refuse_columns(hidden)
         if not team.leads:

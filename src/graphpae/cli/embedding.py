@@ -32,21 +32,18 @@ class Embedding:
     invalid: list[dict[str, str]] = field(default_factory=list)
     _ready: Iterable[Chunk] | None = None
 
-    def train(self, wants_vectors: bool) -> None:
-        data = self._read()
+    def train(self) -> None:
         if self.source.kind == "molecules":
-            self._train_on_molecules(data)
-        elif wants_vectors:
-            self._ready = self._by_id(data, fit=True)
+            self._train_on_molecules(self._read())
         else:
-            self.embedder.fit(data)
+            self._ready = self._by_id(fit=True)
 
     def chunks(self) -> Iterator[Chunk]:
         """Yield the leading columns and the vectors of successive rows."""
         if self._ready is not None:
             yield from self._ready
         elif self.source.kind != "molecules":
-            yield from self._by_id(self._read(), fit=False)
+            yield from self._by_id(fit=False)
         else:
             done = 0
             for table in self._molecule_tables():
@@ -66,14 +63,20 @@ class Embedding:
         if self._ready is None and self.source.kind == "molecules":
             deque(self.chunks(), maxlen=0)
         elif self._ready is None:
-            self._by_id(self._read(), fit=False)
+            self._by_id(fit=False)
 
-    def _by_id(self, data: Any, fit: bool) -> Iterator[Chunk]:
+    def _by_id(self, fit: bool) -> Iterator[Chunk]:
+        ids = []
+
+        def read() -> Any:
+            ids.append((data := self._read()).ids)
+            return data
+
         if self.source.kind == "nodes":
-            return _with_ids(data.ids, self.embedder.iter_vectors(data, fit=fit))
-        return _with_ids(
-            data.ids, [self.embedder.fit_transform(data) if fit else self.embedder.transform(data)]
-        )
+            chunks = self.embedder.iter_vectors(read, fit=fit)
+        else:
+            chunks = [(self.embedder.fit_transform if fit else self.embedder.transform)(read())]
+        return _with_ids(ids[0], chunks)
 
     def _read(self) -> Any:
         data = self.source.read()

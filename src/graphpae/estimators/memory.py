@@ -74,8 +74,8 @@ class Load:
     def inference(self, config: Config) -> int:
         encoder = config.encoder
         in_chunks = encoder.kind == "attention"
-        states = 4 * self.nodes * encoder.width * (encoder.layers + (1 if in_chunks else 3))
-        return states + self.entries * self._edge_width(config) * (4 if in_chunks else 20)
+        states = 4 * self.nodes * encoder.width * (encoder.layers + (0.5 if in_chunks else 3))
+        return int(states) + self.entries * self._edge_width(config) * (4 if in_chunks else 20)
 
     def _blending(self, config: Config) -> int:
         """The states, and beside them first a few copies of the blend's scores and axes, then the vectors."""

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from types import FunctionType
 from typing import Any, Self
 
 import numpy as np
@@ -70,34 +71,33 @@ class NodeEmbedder(Embedder):
     def fit(self, graph: Any, y: Any = None, *, nodes: Any = None) -> Self:
         """Train without labels; `y` is there for pipelines and is not used."""
         with self._running():
-            self._fit(_network(graph, nodes, y), streamed=True)
+            self._fit(graph, nodes, y, streamed=True)
         return self
 
     def fit_transform(self, graph: Any, y: Any = None, *, nodes: Any = None) -> np.ndarray:
         with self._running():
-            return self._fit(_network(graph, nodes, y), streamed=False)[1].whole()
+            return self._fit(graph, nodes, y, streamed=False)[1].whole()
 
     def transform(self, graph: Any, nodes: Any = None) -> np.ndarray:
         """Embed this, a grown or another graph in the fitted space: float32 [N, D]."""
         with self._running():
-            return self._embed(_network(graph, nodes), streamed=False).whole()
+            return self._embed(graph, nodes, streamed=False).whole()
 
     def iter_vectors(self, graph: Any, nodes: Any = None, *, fit: bool = False) -> Iterator[np.ndarray]:
         """As `transform`, or with `fit` as `fit_transform`, but give a few thousand rows at a time."""
         with self._running():
-            network = _network(graph, nodes)
-            vectors = self._fit(network, streamed=True)[1] if fit else self._embed(network, streamed=True)
+            vectors = self._fit(graph, nodes, None, True)[1] if fit else self._embed(graph, nodes, True)
         return self._limited(vectors.chunks())
 
     def look(self, graph: Any) -> Look:
         """Return the fitted model's inputs."""
         with self._running():
-            return self._checked_look(_network(graph, None), streamed=False)
+            return self._checked_look(graph, None, streamed=False)
 
     def fit_look(self, graph: Any) -> tuple[Look, np.ndarray]:
         """As `fit_transform`, but also return the model's inputs."""
         with self._running():
-            look, vectors = self._fit(_network(graph, None), streamed=False)
+            look, vectors = self._fit(graph, None, None, streamed=False)
             return look, vectors.whole()
 
     def planned_config(self, network: Network, features: Matrix, streamed: bool = False) -> Config:
@@ -109,9 +109,10 @@ class NodeEmbedder(Embedder):
     def _plan(self, network: Network, features: Matrix, streamed: bool) -> Plan:
         return Plan.of(network.adjacency, features, self.max_memory, streamed, choose_device(self.device))
 
-    def _fit(self, network: Network, streamed: bool) -> tuple[Look, Vectors]:
+    def _fit(self, graph: Any, nodes: Any, y: Any, streamed: bool) -> tuple[Look, Vectors]:
         with self._running() as device:
             self.resolved_config()
+            network = _network(graph, nodes, y)
             columns = FeatureEncoder.fit(network.attributes, listed_names(self.label, self.ignore))
             features, views = columns.transform(network.attributes, len(network.ids)), None
             config = self.planned_config(network, features, streamed)
@@ -120,17 +121,18 @@ class NodeEmbedder(Embedder):
             elif self.directed:
                 raise SettingError("This preset takes every graph as undirected. Leave out one of the two.")
             look = _look(network, features, views)
-            del features
+            ids = network.ids
+            del features, network
             model, vectors = fit_model(self.kind, look, views, config, device, self.verbose)
-            self.model_, self.ids_ = replace(model, columns={"node": columns}), network.ids
+            self.model_, self.ids_ = replace(model, columns={"node": columns}), ids
             return look, vectors
 
-    def _embed(self, network: Network, streamed: bool) -> Vectors:
+    def _embed(self, graph: Any, nodes: Any, streamed: bool) -> Vectors:
         with self._running() as device:
-            return vectors_of(self._fitted(), self._checked_look(network, streamed), device)
+            return vectors_of(self._fitted(), self._checked_look(graph, nodes, streamed), device)
 
-    def _checked_look(self, network: Network, streamed: bool) -> Look:
-        model = self._fitted()
+    def _checked_look(self, graph: Any, nodes: Any, streamed: bool) -> Look:
+        model, network = self._fitted(), _network(graph, nodes)
         features = model.columns["node"].transform(network.attributes, len(network.ids))
         self._plan(network, features, streamed).check(model.config)
         return _look(network, features, model.views)
@@ -161,6 +163,10 @@ def _network(graph: Any, nodes: Any, y: Any = None) -> Network:
         isinstance(y, str | os.PathLike) or (getattr(y, "ndim", 1) == 2 and y.shape[1] > 1)
     ):
         raise InputError("The second argument is y, which is not used. Pass the node table as nodes=...")
+    if isinstance(
+        graph, FunctionType
+    ):  # reads the graph, whose tables can then be freed once they are numbers
+        return graph()
     if isinstance(graph, str | os.PathLike):
         if nodes is None or isinstance(nodes, str | os.PathLike):
             return read_network(Path(graph), None if nodes is None else Path(nodes))

@@ -92,6 +92,7 @@ def fit_model(
             for name, loss in losses.items():
                 model.history.setdefault(name, []).append(loss)
     blocks = _blocks(model, look, loader)
+    del loader
     if views is not None:
         model.projection = once(lambda: fit_blend(blocks, views.weigh(look), config))
     return model, Vectors(blocks, model.projection)
@@ -136,5 +137,6 @@ def _states(model: Model, batch: Batch) -> dict[str, Tensor]:
             for how in ("sum", "mean")
         }
     if readout.blend:
-        return {name: F.normalize(states.pop(name)) for name in list(states)}  # one copy at a time
+        inputs = batch.features if isinstance(batch.features, Tensor) else None
+        return {name: F.normalize(own, out=None if own is inputs else own) for name, own in states.items()}
     return {"last": [*states.values()][-1]}

@@ -18,13 +18,20 @@ from graphpae.spectral.positions import Positions
 
 def whole_batch(graph: Graph, positions: Positions, self_loops: bool, device: torch.device) -> Batch:
     adjacency, distances = graph.adjacency, positions.distances
+    weights = adjacency.data if (adjacency.data != 1).any() else None
     if self_loops:
-        # Carrying each entry's number through the sum tells where its distance goes.
-        numbered = sparse.csr_array(
-            (np.arange(2, adjacency.nnz + 2), adjacency.indices, adjacency.indptr), adjacency.shape
+        # A loop goes where it keeps its row sorted, and weighs as much as its node's edges on average.
+        nodes, degrees = np.arange(graph.node_count), np.diff(adjacency.indptr)
+        earlier = np.insert(np.cumsum(adjacency.indices < np.repeat(nodes, degrees)), 0, 0)[adjacency.indptr]
+        places = adjacency.indptr[:-1] + np.diff(earlier)
+        distances = np.insert(distances, places, 0)
+        if weights is not None:
+            means = np.where(degrees, adjacency.sum(axis=1) / np.maximum(degrees, 1), 1)
+            weights = np.insert(weights, places, means)
+        indptr = adjacency.indptr + np.arange(graph.node_count + 1)
+        adjacency = sparse.csr_array(
+            (distances, np.insert(adjacency.indices, places, nodes), indptr), adjacency.shape
         )
-        adjacency = numbered + sparse.eye_array(graph.node_count, dtype=np.int64, format="csr")
-        distances = np.insert(distances, 0, 0)[adjacency.data - 1]
     offsets = np.array([0, graph.node_count]) if graph.offsets is None else graph.offsets
     batch = Batch(
         edges=Edges.of(adjacency, device),
@@ -32,6 +39,7 @@ def whole_batch(graph: Graph, positions: Positions, self_loops: bool, device: to
         positions=to_device(positions.vectors, device),
         features=as_tensor(graph.features, device),
         graph_sizes=to_device(np.diff(offsets).astype(np.int64), device),
+        edge_weights=None if weights is None else to_device(weights, device),
         maskable=graph.maskable,
         context=None if graph.context is None else to_device(graph.context, device),
     )

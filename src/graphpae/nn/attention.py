@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 import torch
@@ -11,10 +12,12 @@ from graphpae.config.settings import EncoderConfig
 from graphpae.kernels import ops
 from graphpae.kernels.backend import on_host
 from graphpae.kernels.batch import Batch
-from graphpae.kernels.edges import Edges, SparseRows
+from graphpae.kernels.edges import Edges
 from graphpae.kernels.reference import Activation
+from graphpae.nn.chunks import Chunks
 from graphpae.nn.corruptions import NodeMask
 from graphpae.nn.encoder import Encoder, Shape
+from graphpae.nn.inputs import project_masked
 from graphpae.nn.rows import take
 from graphpae.nn.step import Step
 
@@ -60,12 +63,16 @@ class AttentionLayer(nn.Module):
         return torch.cat([step.product(inputs, weight) for inputs, weight in by_head], dim=1), path
 
     def edge_states(self, states: Tensor, projected: bool, path: Tensor, edges: Edges, step: Step) -> Tensor:
-        """Add this layer's attention terms to the position path. That needs no projection of the states."""
+        """Add this layer's attention terms to the position path."""
+        return ops.edge_sum(path, *self.terms(states, projected, step), edges)
+
+    def terms(self, states: Tensor, projected: bool, step: Step) -> tuple[Tensor, Tensor]:
+        """Each node's term as a source and as a target, [N, H]. They need no projection of the states."""
         scorer = step.once(AttentionLayer.scorer, self, step)
         if not projected:
             scorer = step.once(torch.mm, step.cast(self.weight), scorer)
         of_source, of_target = step.product(states, scorer).float().chunk(2, dim=1)
-        return ops.edge_sum(path, of_source, of_target, edges)
+        return of_source.contiguous(), of_target.contiguous()
 
 
 class AttentionEncoder(Encoder):
@@ -81,6 +88,8 @@ class AttentionEncoder(Encoder):
     def forward(
         self, batch: Batch, step: Step, mask: NodeMask | None = None, rows: Tensor | None = None
     ) -> list[Tensor]:
+        if step.steady and step.rng is None and mask is None and rows is None and not torch.is_grad_enabled():
+            return self._in_chunks(batch, step)
         outputs, states, path = self._all_but_last(batch, step, mask)
         last = self.layers[-1]
         states, _ = last(states, not outputs, path, batch.edges, step, rows)
@@ -102,31 +111,37 @@ class AttentionEncoder(Encoder):
         return outputs, states, path
 
     def _first_product(self, batch: Batch, step: Step, mask: NodeMask | None) -> Tensor:
-        dropout, weight = self.config.dropout, self.layers[0].weight
-        if dropout:
-            states = _project(batch.features, weight, step, dropout)
-        else:
-            states = step.once(_project, batch.features, weight, step, 0.0)
-        if mask is not None:
-            states = states.index_copy(0, mask.rows, self._stand_ins(batch, step, mask, states))
+        states = project_masked(batch, self.layers[0].weight, self.token, step, self.config.dropout, mask)
         return states if self.dual_path else states + step.linear(batch.positions, self.position_input.weight)
 
-    def _stand_ins(self, batch: Batch, step: Step, mask: NodeMask, states: Tensor) -> Tensor:
-        """Project what the masked nodes show."""
-        shown: Tensor = self.token
-        if batch.maskable is not None:
-            visible = batch.feature_rows(mask.blanked)[:, batch.maskable :]
-            shown = torch.cat([shown.expand(len(visible), -1), visible], dim=1)
-        elif self.config.dropout:
-            shown = shown.to(step.dtype).expand(len(mask.blanked), -1)
-        blanks = _project(shown, self.layers[0].weight, step, self.config.dropout).expand(
-            len(mask.blanked), -1
+    def _in_chunks(self, batch: Batch, step: Step) -> list[Tensor]:
+        """Inference layer by layer. Beside the outputs it holds only the path and one head's product."""
+        chunks = Chunks(batch.edges)
+        parts = (
+            replace(batch, edges=own.edges, distances=batch.distances[own.entries]) for own in chunks.own
         )
-        return torch.cat([states[mask.donors], blanks]) if len(mask.donors) else blanks
-
-
-def _project(features: Tensor | SparseRows, weight: Tensor, step: Step, dropout: float) -> Tensor:
-    if isinstance(features, SparseRows):
-        values = step.activate(features.values, dropout=dropout)
-        return ops.aggregate(values, step.cast(weight), features.entries, step.dtype)
-    return step.product(step.activate(step.cast(features), dropout=dropout), weight)
+        paths = [self._position_path(part, step).float() for part in parts]
+        # A step of its own, so that this product is not kept.
+        states = self._first_product(batch, Step(step.dtype, steady=True), None)
+        outputs: list[Tensor] = []
+        for layer in self.layers:
+            of_source, of_target = layer.terms(states, not outputs, step)
+            for index, own in enumerate(chunks.own):
+                paths[index] = ops.edge_sum(paths[index], of_source, of_target[own.rows], own.edges)
+            kind = Activation.NONE if layer is self.layers[-1] else Activation.ELU
+            out, width = states.new_empty(len(states), len(layer.bias)), len(layer.bias) // layer.heads
+            for head in range(layer.heads):
+                columns = slice(head * width, (head + 1) * width)
+                values = (
+                    step.linear(states, layer.weight.T[columns])
+                    if outputs
+                    else states[:, columns].contiguous()
+                )
+                for own, path in zip(chunks.own, paths, strict=True):
+                    weights = ops.edge_softmax(path[:, head, None], own.edges)
+                    sums = ops.aggregate(weights, values, own.edges, step.dtype)
+                    out[own.rows, columns] = step.activate(sums, kind, layer.bias[columns])
+                del values
+            chunks.exchange(states := out)
+            outputs.append(states)
+        return outputs

@@ -1,6 +1,5 @@
 """Working through a large graph's rows a chunk at a time, shared among the processes of a team."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -41,11 +40,8 @@ class Chunks:
             )
             self.own.append(Chunk(slice(first, last), entries, part))
 
-    def joined(self, parts: Iterable[Tensor], out: Tensor) -> Tensor:
-        """Fill `out` with the rows of each of this process's chunks, and then with the others'."""
-        for chunk, part in zip(self.own, parts, strict=True):
-            out[chunk.rows] = part
+    def exchange(self, out: Tensor) -> None:
+        """Fill in the rows that the other processes have computed."""
         for rank in range(team().size if team().size > 1 else 0):
             theirs = team().share(len(self.cuts) - 1, rank)
             torch.distributed.broadcast(out[self.cuts[theirs.start] : self.cuts[theirs.stop]], rank)
-        return out

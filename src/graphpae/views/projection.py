@@ -1,8 +1,9 @@
 """Blending blocks of columns into the few directions in which they vary most."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import reduce
+from itertools import chain
 
 import numpy as np
 import torch
@@ -59,17 +60,19 @@ class Projection:
             mixed: Rotate the result, so that its columns are alike in size and standardising them
                 does not undo the weights. Otherwise the strongest come first.
         """
-        names = [name for name, block in blocks.items() if weights.get(name, 0) > 0 and block.shape[1]]
-        count = blocks[names[0]].shape[0]
+        used = [name for name, block in blocks.items() if weights.get(name, 0) > 0 and block.shape[1]]
+        groups, count = _by_layout(blocks, used), _row_count(blocks)
+        names, total = [*chain(*groups)], sum(weights[name] for name in used)
         rows = np.sort(np.random.default_rng(0).permutation(count)[:_FITTED_ROWS])
-        sample = [blocks[name][rows] if count > _FITTED_ROWS else blocks[name] for name in names]
-        means = [np.asarray(block.mean(axis=0, dtype=np.float64)) for block in sample]
-        total = sum(weights[name] for name in names)
-        scales = [
-            (weights[name] / total / _variance(*own)) ** 0.5
-            for name, *own in zip(names, sample, means, strict=True)
-        ]
-        basis = _leading_axes(sample, means, scales, width)
+        means, scales = [], []
+
+        def scaled_sample(name: str) -> Matrix:
+            sample = blocks[name][rows]
+            means.append(np.asarray(sample.mean(axis=0, dtype=np.float64)))
+            scales.append((weights[name] / total / _variance(sample, means[-1])) ** 0.5)
+            return sample * np.float32(scales[-1])
+
+        basis = _leading_axes([_joined(list(map(scaled_sample, group))) for group in groups], width)
         if mixed:
             basis = basis @ torch.linalg.qr(_random(basis.shape[1], basis.shape[1])).Q
         axes = [part.half().contiguous().numpy() for part in basis.split([len(mean) for mean in means])]
@@ -90,19 +93,29 @@ class Projection:
 
     def in_chunks(self, blocks: Blocks) -> Iterator[np.ndarray]:
         """Yield the vectors of successive rows. Blocks are joined, so that two products serve them all."""
-        groups = []
-        for is_sparse, join in ((False, np.hstack), (True, partial(sparse.hstack, format="csr"))):
-            if names := [name for name in self.axes if sparse.issparse(blocks[name]) == is_sparse]:
-                axes = [torch.tensor(self.axes[name]).float().mul_(self.scales[name]) for name in names]
-                groups.append((names, join, torch.cat(axes).numpy()))
+        groups = [
+            (
+                names,
+                torch.cat([torch.tensor(self.axes[name]).float().mul_(self.scales[name]) for name in names]),
+            )
+            for names in _by_layout(blocks, self.axes)
+        ]
         for start in range(0, _row_count(blocks), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
-            first, *rest = (
-                product(join([blocks[name][rows] for name in names]), axes) for names, join, axes in groups
+            products = (
+                _times(_joined([blocks[name][rows] for name in names]), axes) for names, axes in groups
             )
-            for part in (*rest, -self.shift):
-                first += part
-            yield first
+            yield reduce(Tensor.add_, products).sub_(torch.tensor(self.shift)).numpy()
+
+
+def _by_layout(blocks: Blocks, names: Collection[str]) -> list[list[str]]:
+    """The dense blocks' names, then the sparse ones'."""
+    groups = ([name for name in names if sparse.issparse(blocks[name]) == wanted] for wanted in (False, True))
+    return [group for group in groups if group]
+
+
+def _joined(blocks: list[Matrix]) -> Tensor | SparseRows:
+    return as_tensor(sparse.hstack(blocks, format="csr") if sparse.issparse(blocks[0]) else np.hstack(blocks))
 
 
 def _row_count(blocks: Blocks) -> int:
@@ -121,14 +134,14 @@ def _random(rows: int, columns: int) -> Tensor:
     return torch.randn(rows, columns, generator=torch.Generator().manual_seed(0))
 
 
-def _leading_axes(blocks: list[Matrix], means: list[np.ndarray], scales: list[float], width: int) -> Tensor:
-    forward = [as_tensor(block * np.float32(scale)) for block, scale in zip(blocks, scales, strict=True)]
+def _leading_axes(forward: list[Tensor | SparseRows], width: int) -> Tensor:
     backward = [own.T.contiguous() if isinstance(own, Tensor) else own.transposed() for own in forward]
-    sizes = [len(mean) for mean in means]
+    sizes = [len(own) if isinstance(own, Tensor) else own.entries.row_count for own in backward]
     basis = _random(sum(sizes), min(width, sum(sizes))) / sum(sizes) ** 0.5
     for _ in range(_ROUNDS):
-        scores = sum(map(_times, forward, basis.split(sizes)), torch.tensor(0.0))
-        scores -= scores.mean(0)
-        pulled = torch.cat([_times(block, scores) for block in backward]) / len(scores)
-        basis = torch.linalg.qr(pulled.add_(basis, alpha=1e-6)).Q
+        scores = reduce(Tensor.add_, map(_times, forward, basis.split(sizes)))
+        scores.sub_(scores.mean(0)).div_(len(scores))
+        basis = torch.cat([_times(block, scores) for block in backward]).add_(basis, alpha=1e-6)
+        del scores
+        basis = torch.linalg.qr(basis).Q.contiguous()
     return basis
