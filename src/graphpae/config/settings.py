@@ -27,6 +27,9 @@ _COUNTS: Rule = ("text such as '20,10,5'", lambda text: bool(re.fullmatch(r"([1-
 class FeatureConfig(Section):
     section = "features"
     scaling: str = setting("sum", one_of("none", "sum"), "Scale each row so that its sizes sum to 1, or not.")
+    degrees: bool = setting(
+        False, SWITCH, "Add binned degrees to the features. A graph with none always gets them."
+    )
 
 
 @dataclass(frozen=True)

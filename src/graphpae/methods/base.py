@@ -41,6 +41,7 @@ class Method(nn.Module):
         title, reference: What it is and who published it, in a few words each.
         levels: It embeds each "node" of a graph, each "graph" of a collection, or both.
         encoders: The values of `encoder.kind` that it works with.
+        passes: Its memory in training, in passes through its encoder.
         needs_labels: Only fine-tuning can train it.
         joins_layers: The embedding is all layers side by side, not the last one.
         unit_length: A node's embedding is scaled to length 1.
@@ -52,6 +53,7 @@ class Method(nn.Module):
     title: ClassVar[str] = ""
     reference: ClassVar[str] = ""
     encoders: ClassVar[tuple[str, ...]] = DUAL_PATH_ENCODERS + PLAIN_ENCODERS
+    passes: ClassVar[float] = 1
     needs_labels: ClassVar[bool] = False
     joins_layers: ClassVar[bool] = False
     unit_length: ClassVar[bool] = False
@@ -121,7 +123,7 @@ _registry: dict[str, type[Method]] = {}
 
 def register(name: str) -> Callable[[M], M]:
     def add(method: M) -> M:
-        _registry[name] = method
+        _registry[name.lower()] = method
         return method
 
     return add

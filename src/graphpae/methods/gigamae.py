@@ -11,7 +11,7 @@ from torch import Tensor, nn
 
 from graphpae.config.section import POSITIVE, SHARE, between, setting
 from graphpae.config.settings import Config as Settings
-from graphpae.graph.graph import Graph
+from graphpae.graph.graph import Graph, Matrix
 from graphpae.kernels.batch import Batch
 from graphpae.methods.base import NODES, Method, MethodConfig, register
 from graphpae.nn.corruptions import (
@@ -66,14 +66,11 @@ class GiGaMAE(Method):
 
     @classmethod
     def prepare(cls, graph: Graph, settings: Settings) -> Graph:
-        from sklearn.utils.extmath import randomized_svd
-
         config, seed = cls.settings_of(settings), settings.train.seed
-        axes, sizes, _ = randomized_svd(
-            graph.features, min(config.components, *graph.features.shape), n_iter=2, random_state=seed
-        )
-        whitened = (axes - axes.mean(0)) * (sizes > 1e-5 * sizes[0]) * math.sqrt(graph.node_count)
-        targets = [node2vec(graph.adjacency, _WALKS, 50, seed), whitened]
+        targets = [
+            node2vec(graph.adjacency, _WALKS, 50, seed),
+            _whitened(graph.features, config.components, seed),
+        ]
         return replace(graph, context=np.hstack(targets, dtype=np.float32))
 
     def forward(self, batch: Batch, step: Step) -> dict[str, Tensor]:
@@ -103,3 +100,13 @@ class GiGaMAE(Method):
         return info_nce(
             torch.cat([cosines(target, predicted, step), among_targets], dim=1) / self.config.temperature
         )
+
+
+def _whitened(features: Matrix, most: int, seed: int) -> np.ndarray:
+    """The leading principal components, each of variance 1 or, past the features' rank, 0."""
+    from sklearn.utils.extmath import randomized_svd
+
+    # Centring would fill a sparse matrix, so it is done on the axes, with one more for the mean.
+    axes, sizes, _ = randomized_svd(features, min(most + 1, *features.shape), n_iter=2, random_state=seed)
+    axes, spreads, _ = np.linalg.svd((axes - axes.mean(0)) * sizes, full_matrices=False)
+    return (axes * (spreads > 1e-5 * sizes[0]))[:, :most] * math.sqrt(len(axes))

@@ -33,8 +33,7 @@ class MVGRL(Method):
     """Encode the graph and its PageRank diffusion apart; each view's nodes must fit the other's summary.
 
     Departures: the diffusion is iterated on the whole graph, not inverted and cut into windows; all
-    epochs are run; the graph-level encoders learn, which in the authors' code they do not; degrees are
-    not added to the features.
+    epochs are run; the graph-level encoders learn, which in the authors' code they do not.
     """
 
     Config = MVGRLConfig

@@ -33,7 +33,7 @@ _WAVES = 20
 
 @dataclass(frozen=True)
 class Sp2GCLConfig(MethodConfig):
-    frequency: float = setting(25.0, POSITIVE, "The lowest of the 20 frequencies that encode an eigenvalue.")
+    frequency: float = setting(100.0, POSITIVE, "The lowest of the 20 frequencies that encode an eigenvalue.")
     temperature: float = setting(1.0, POSITIVE, "Tau, of the contrast.")
     sample: int = setting(1024, POSITIVE, "The most nodes contrasted in a step, at node level.")
 

@@ -73,7 +73,7 @@ class GATLayer(Convolution):
         weights = ops.edge_softmax(logits, edges)
         if batch.edge_weights is not None:
             weights = weights * batch.edge_weights[:, None]
-            weights = weights / batch.sum_edges(weights).clamp_min(1e-30)[edges.targets]
+            weights = weights / batch.sum_edges(weights).clamp_min(1e-30).index_select(0, edges.targets)
         return step.activate(weights, dropout=self.dropout)
 
 

@@ -102,6 +102,8 @@ def drop_columns(batch: Batch, ratio: float, rng: torch.Generator | None) -> Bat
 
 def drop_entries(batch: Batch, ratio: float, rng: torch.Generator | None) -> Batch:
     """Zero single entries of the features."""
+    if ratio == 0:
+        return batch
     features = batch.features
     values = features if isinstance(features, Tensor) else features.values
     values = values * (uniform(batch, values.numel(), rng) >= ratio).view_as(values)

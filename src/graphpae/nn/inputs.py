@@ -36,5 +36,5 @@ def project_masked(
         shown = shown.to(step.dtype).expand(count, -1)
     blanks = project(shown, weight, step, dropout).expand(count, -1)
     return states.index_copy(
-        0, mask.rows, torch.cat([states[mask.donors], blanks]) if len(mask.donors) else blanks
+        0, mask.rows, torch.cat([states.index_select(0, mask.donors), blanks]) if len(mask.donors) else blanks
     )

@@ -9,13 +9,8 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from graphpae.kernels.reference import Activation
+from graphpae.nn.batch_norm import normalise
 from graphpae.nn.step import Step
-
-
-def normalise(norm: nn.BatchNorm1d, states: Tensor) -> Tensor:
-    # One row has no spread, so such a batch uses the running statistics.
-    learning = norm.training and len(states) > 1
-    return F.batch_norm(states, norm.running_mean, norm.running_var, norm.weight, norm.bias, learning)
 
 
 class _PReLU(torch.autograd.Function):
