@@ -44,7 +44,7 @@ def distances(positions, edges):
 
 
 def offset(positions, masked):
-    noise = torch.empty(len(masked), positions.shape[1]).uniform_(-0.01, 0.01)
+    noise = positions.new_empty(len(masked), positions.shape[1]).uniform_(-0.01, 0.01)
     return positions.index_add(0, masked, noise)
 
 
@@ -126,7 +126,7 @@ class NodeModel(nn.Module):
         return states, logits
 
     def forward(self, x, edges, positions, clean):
-        masked = torch.randperm(len(x))[: int(self.mask * len(x))]
+        masked = torch.randperm(len(x), device=x.device)[: int(self.mask * len(x))]
         states, _ = self.encode(x.index_copy(0, masked, self.token.expand(len(masked), -1)), clean, edges)
         _, logits = self.encode(x, distances(offset(positions, masked), edges), edges)
         features = feature_loss(self.to_features(states[masked]), x[masked], self.gamma)
@@ -176,7 +176,7 @@ class MoleculeModel(nn.Module):
         return atoms, logits
 
     def forward(self, x, edges, bond_codes, positions, scale):
-        masked = torch.randperm(len(x))[: int(self.mask * len(x))]
+        masked = torch.randperm(len(x), device=x.device)[: int(self.mask * len(x))]
         hidden = x.clone()
         hidden[masked, 0] = ELEMENTS
         bonds = self.embed_bonds(bond_codes)
@@ -210,27 +210,42 @@ def node_job(network, preset, backend):
     x = F.normalize(torch.tensor(network.attributes.toarray()), p=1)
     edges = to_undirected(torch.stack([torch.tensor(ends) for ends in network.adjacency.nonzero()]).long())
     positions = laplacian_spectrum(edges, len(x)).eigenvectors[:, : preset.eigenvectors].contiguous()
-    edges = torch.cat([edges, torch.arange(len(x)).expand(2, -1)], dim=1)
+    return graph_job(x, edges, positions, preset, backend)
+
+
+def graph_job(x, edges, positions, preset, backend):
+    edges = torch.cat([edges, torch.arange(len(x), device=x.device).expand(2, -1)], dim=1)
     inputs = (x, edges, positions, distances(positions, edges))
-    return NodeModel(x.shape[1], preset, aggregator(backend, edges, len(x))), lambda: [inputs]
+    return NodeModel(x.shape[1], preset, aggregator(backend, edges, len(x))).to(x.device), lambda: [inputs]
 
 
 def molecule_job(smiles, preset):
-    loader = DataLoader(
-        [molecule_graph(one, preset.eigenvectors) for one in smiles], batch_size=32, shuffle=True
-    )
-    return MoleculeModel(preset), lambda: ((b.x, b.edge_index, b.edge_attr, b.pos, b.scale) for b in loader)
+    return collection_job([molecule_graph(one, preset.eigenvectors) for one in smiles], preset, 32, "cpu")
+
+
+def collection_job(graphs, preset, batch_size, device):
+    loader = DataLoader(graphs, batch_size, shuffle=True, pin_memory=device != "cpu")
+
+    def batches():
+        for b in loader:
+            yield [
+                part.to(device, non_blocking=True)
+                for part in (b.x, b.edge_index, b.edge_attr, b.pos, b.scale)
+            ]
+
+    return MoleculeModel(preset).to(device), batches
 
 
 def train(model, batches, bf16, compiled):
     """Yield after each epoch, without end."""
-    optimiser = torch.optim.Adam(model.parameters(), 1e-3)
+    device = next(model.parameters()).device.type
+    optimiser = torch.optim.Adam(model.parameters(), 1e-3, fused=device == "cuda")
     run = torch.compile(model, dynamic=isinstance(model, MoleculeModel)) if compiled else model
     while True:
         for inputs in batches():
-            with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+            with torch.autocast(device, torch.bfloat16, enabled=bf16):
                 loss = run(*inputs)
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()
-        yield
+        yield loss.item()  # waits for a GPU to finish the epoch

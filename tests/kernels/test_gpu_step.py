@@ -8,6 +8,7 @@ import subprocess
 import sys
 import threading
 from contextlib import nullcontext
+from copy import deepcopy
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -19,14 +20,16 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
 from graphpae.config.resolve import resolve
-from graphpae.estimators.stages import make_loader, new_method
+from graphpae.estimators.stages import embed, fit_model, make_loader, new_method
 from graphpae.graph.edges import adjacency_from_edges, symmetrise
 from graphpae.graph.graph import Graph
 from graphpae.kernels import ops
 from graphpae.kernels.backend import forced
 from graphpae.kernels.edges import Edges, as_tensor
 from graphpae.loaders.prefetch import prefetched
+from graphpae.methods.base import known_methods
 from graphpae.nn.step import Step
+from graphpae.views.look import Look
 
 CPU, META = torch.device("cpu"), torch.device("meta")
 DROPOUT = {"encoder.dropout": 0.3, "encoder.edge_dropout": 0.3, "method.replace_ratio": 0.2}
@@ -39,10 +42,11 @@ MODELS = {
     "gated, dropout": ("molecules", "paper/molecules", DROPOUT),
 }
 models = pytest.mark.parametrize("model", MODELS)
+needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
-def build(model, device, **sizes):
-    """A method and a batch. The nodes have enough edges for their distances to be read from a table."""
+def problem(model, **sizes):
+    """A kind, a graph and settings. Nodes get so many edges that distances are read from a table."""
     (kind, preset, settings), rng = MODELS[model], np.random.default_rng(0)
     count, links = (200, 5000) if kind == "nodes" else (40, 30)
     ends = rng.integers(count, size=(2, links))
@@ -59,9 +63,13 @@ def build(model, device, **sizes):
     elif preset:
         graph = replace(graph, features=sparse.csr_array(graph.features))
     small = {"positions.count": 4, "method.position_loss_weight": 1.0}
-    config = resolve(kind, preset, settings, small, {"encoder": sizes})
+    return kind, graph, resolve(kind, preset, settings, small, {"encoder": sizes, "train.epochs": 20})
+
+
+def build(model, device, **sizes):
+    kind, graph, config = problem(model, **sizes)
     loader = make_loader(graph, config, device)
-    return new_method(kind, loader, config), next(iter(loader.shuffled(rng)))
+    return new_method(kind, loader, config), next(iter(loader.shuffled(np.random.default_rng(0))))
 
 
 def take_step(method, batch, dtype, rng):
@@ -105,6 +113,32 @@ def test_a_step_needs_nothing_from_the_host(model, backend, request, monkeypatch
             take_step(method, batch, torch.bfloat16, torch.Generator())
 
 
+@pytest.mark.parametrize(
+    ("name", "level"),
+    [
+        (name, level)
+        for name, own in known_methods().items()
+        if not own.needs_labels
+        for level in sorted(own.levels)
+    ],
+)
+def test_every_method_makes_its_tensors_where_the_batch_is(name, level, monkeypatch):
+    monkeypatch.setenv("GRAPHPAE_TRITON", "0")
+    kind, graph, _ = problem("attention" if level == "node" else "gated")
+    small = {"method.name": name, "encoder.width": 16, "encoder.hidden": 0, "positions.count": 4}
+    config = resolve(kind, None, small)
+    loader = make_loader(graph, config, CPU)
+    method, batch = new_method(kind, loader, config), next(iter(loader.in_order()))
+    results = []
+    for default_device in (CPU, META):  # A tensor that is given no device lands apart from the batch.
+        with forced("triton"):
+            own, rng = deepcopy(method), torch.Generator()
+            with default_device:
+                losses = own(replace(batch), Step(torch.bfloat16, rng, progress=0.5))
+                results.append([*losses.values(), *own.eval().embed(replace(batch), Step()).values()])
+    torch.testing.assert_close(*results)
+
+
 @models
 def test_a_step_in_fixed_shapes_is_the_same_step(model, monkeypatch):
     monkeypatch.setenv("GRAPHPAE_TRITON", "0")
@@ -130,7 +164,18 @@ def test_kernels_and_twins_take_the_same_step(model, triton_device, unguarded, m
 
 
 @models
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@needs_gpu
+def test_a_model_learns_on_a_real_gpu_and_embeds_alike_on_the_cpu(model, caplog):
+    kind, graph, config = problem(model, width=64)
+    config, look = replace(config, readout=replace(config.readout, blend=False)), Look(graph, {})
+    fitted, vectors = fit_model(kind, look, None, config, torch.device("cuda"), verbose=False)
+    assert fitted.history["feature"][-1] < fitted.history["feature"][0]
+    np.testing.assert_allclose(embed(fitted, look, CPU), vectors.whole(), atol=1e-3)
+    assert "Using plain torch" not in caplog.text
+
+
+@models
+@needs_gpu
 def test_a_step_never_waits_for_a_real_gpu(model, caplog):
     device = torch.device("cuda")
     take_step(*build(model, device), torch.bfloat16, torch.Generator(device))  # the trials do wait

@@ -175,6 +175,14 @@ def test_moved_distances_are_those_between_moved_positions(assert_twins, rows, s
     )
 
 
+@pytest.mark.parametrize("run", ["triton"], indirect=True)
+def test_a_source_past_two_billion_numbers_is_read(run, triton_device):
+    values = torch.empty(2**24 + 1, 128, dtype=torch.bfloat16, device=triton_device)  # never touched
+    values[-1] = torch.arange(128)
+    edges = Edges(torch.tensor([0, 1]), torch.tensor([2**24]), len(values))
+    assert run("aggregate", torch.ones(1, 1), values, edges, torch.float32)[0].tolist() == [[*range(128)]]
+
+
 @pytest.mark.parametrize("run", ["numba"], indirect=True)
 def test_the_thread_pool_serves_where_openmp_cannot_be_borrowed(assert_twins, monkeypatch):
     monkeypatch.setattr(launch, "_openmp", lambda: None)

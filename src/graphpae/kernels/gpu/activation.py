@@ -14,12 +14,12 @@ from graphpae.kernels.reference import Activation
 
 
 @triton.jit
-def density(x):
+def density(x: tl.tensor) -> tl.tensor:
     return 0.3989422804014327 * tl.exp(-0.5 * x * x)
 
 
 @triton.jit
-def gelu(x):
+def gelu(x: tl.tensor) -> tl.tuple:
     """Return GELU and its slope."""
     below = 0.5 + 0.5 * tl.erf(0.7071067811865476 * x)
     return x * below, below + x * density(x)
@@ -27,18 +27,18 @@ def gelu(x):
 
 @kernel
 def _activate(
-    states,
-    bias,
-    pool,
-    starts,
-    gradient,
-    out,
-    count,
+    states: tl.tensor,
+    bias: tl.tensor,
+    pool: tl.tensor,
+    starts: tl.tensor,
+    gradient: tl.tensor,
+    out: tl.tensor,
+    count: tl.tensor,
     KIND: tl.constexpr,
     WIDTH: tl.constexpr,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
-):
+) -> None:
     """Given the `gradient` of the result, write that of the states instead."""
     row, column = tiles.own_rows(ROWS), tl.program_id(1) * COLUMNS + tl.arange(0, COLUMNS)[None, :]
     exists = (row < count) & (column < WIDTH)

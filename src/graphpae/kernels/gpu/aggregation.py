@@ -13,32 +13,32 @@ from graphpae.kernels.gpu.tiles import across, each, read
 
 
 @triton.jit
-def _message(operands, row, edge, tile):
+def _message(operands: tl.tuple, row: tl.tensor, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     weights, values, sources = operands
     return read_head(weights, edge, tile) * read(values, tl.load(sources + edge), tile)
 
 
 @triton.jit
-def _returned_message(operands, row, edge, tile):
+def _returned_message(operands: tl.tuple, row: tl.tensor, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     weights, gradient, targets, order = operands
     return read_head(weights, tl.load(order + edge), tile) * read(gradient, tl.load(targets + edge), tile)
 
 
 @triton.jit
-def _product_of_ends(operands, edge, tile):
+def _product_of_ends(operands: tl.tuple, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     of_source, of_target, sources, targets = operands
     return read(of_source, tl.load(sources + edge), tile) * read(of_target, tl.load(targets + edge), tile)
 
 
 @triton.jit
-def _sum_with_ends(operands, edge, tile):
+def _sum_with_ends(operands: tl.tuple, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     base, of_source, of_target, sources, targets = operands
     total = read(base, edge, tile) + read(of_source, tl.load(sources + edge), tile)
     return total + read(of_target, tl.load(targets + edge), tile)
 
 
 @triton.jit
-def _reordered(operands, row, edge, tile):
+def _reordered(operands: tl.tuple, row: tl.tensor, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     values, order = operands
     return read(values, tl.load(order + edge), tile)
 

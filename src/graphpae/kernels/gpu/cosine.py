@@ -12,12 +12,12 @@ from graphpae.kernels.reference import COSINE_EPSILON
 
 
 @triton.jit
-def _product(operands, row, tile):
+def _product(operands: tl.tuple, row: tl.tensor, tile: tl.tuple) -> tl.tensor:
     return read(operands[0], row, tile) * read(operands[1], row, tile)
 
 
 @triton.jit
-def _mixture(operands, row, tile):
+def _mixture(operands: tl.tuple, row: tl.tensor, tile: tl.tuple) -> tl.tensor:
     rebuilt, target, along_own, along_target = operands
     return tl.load(along_own + row) * read(rebuilt, row, tile) + tl.load(along_target + row) * read(
         target, row, tile

@@ -15,7 +15,7 @@ from graphpae.kernels.gpu.tiles import across, each, read
 
 
 @triton.jit
-def _change_of_square(operands, edge, tile):
+def _change_of_square(operands: tl.tuple, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     positions, offsets, sources, targets = operands
     source, target = tl.load(sources + edge), tl.load(targets + edge)
     apart = read(positions, target, tile) - read(positions, source, tile)
@@ -30,7 +30,7 @@ def moved_distances(distances: Tensor, positions: Tensor, offsets: Tensor, edges
 
 
 @triton.jit
-def _standardised(operands, row, tile):
+def _standardised(operands: tl.tuple, row: tl.tensor, tile: tl.tuple) -> tl.tuple:
     """For operands that begin with the points, the means and the widths. Also returns 1 / width."""
     inverse = 1 / tl.load(operands[2] + tile[0], tile[0] < tile[2], 1.0)
     return (
@@ -39,19 +39,19 @@ def _standardised(operands, row, tile):
 
 
 @triton.jit
-def _bump(operands, row, tile):
+def _bump(operands: tl.tuple, row: tl.tensor, tile: tl.tuple) -> tl.tensor:
     z, inverse = _standardised(operands, row, tile)
     return density(z) * inverse
 
 
 @triton.jit
-def _of_mean(operands, row, tile):
+def _of_mean(operands: tl.tuple, row: tl.tensor, tile: tl.tuple) -> tl.tensor:
     z, inverse = _standardised(operands, row, tile)
     return read(operands[3], row, tile) * density(z) * z * inverse * inverse
 
 
 @triton.jit
-def _of_width(operands, row, tile):
+def _of_width(operands: tl.tuple, row: tl.tensor, tile: tl.tuple) -> tl.tensor:
     z, inverse = _standardised(operands, row, tile)
     return read(operands[3], row, tile) * density(z) * (z * z - 1) * inverse * inverse
 

@@ -16,31 +16,31 @@ _EPSILON = tl.constexpr(reference.GATE_EPSILON)
 
 
 @triton.jit
-def _gate(operands, row, edge, tile):
+def _gate(operands: tl.tuple, row: tl.tensor, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     return 1 / (1 + tl.exp(-read(operands[0], edge, tile)))
 
 
 @triton.jit
-def _share(operands, row, edge, tile):
+def _share(operands: tl.tuple, row: tl.tensor, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     """For operands that begin with the logits and each row's total of gates."""
     return _gate(operands, row, edge, tile) / (read(operands[1], row, tile) + _EPSILON)
 
 
 @triton.jit
-def _message(operands, row, edge, tile):
+def _message(operands: tl.tuple, row: tl.tensor, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     _, _, values, sources = operands
     return _share(operands, row, edge, tile) * read(values, tl.load(sources + edge), tile)
 
 
 @triton.jit
-def _returned_message(operands, row, edge, tile):
+def _returned_message(operands: tl.tuple, row: tl.tensor, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     _, _, gradient, targets, order = operands
     target = tl.load(targets + edge)
     return _share(operands, target, tl.load(order + edge), tile) * read(gradient, target, tile)
 
 
 @triton.jit
-def _of_logit(operands, edge, tile):
+def _of_logit(operands: tl.tuple, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     _, _, values, means, gradient, sources, targets = operands
     row = tl.load(targets + edge)
     slope = _share(operands, row, edge, tile) * (1 - _gate(operands, row, edge, tile))
@@ -55,12 +55,11 @@ class GatedMean(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, logits: Tensor, values: Tensor, edges: Edges) -> Tensor:
         totals = by_row(_gate, (logits,), edges, values.shape[1])
-        means = by_row(
-            _message, (logits, totals, values, edges.sources), edges, values.shape[1], values.dtype
-        )
+        # Kept in float32, as the gradient subtracts them from values that may be nearly the same.
+        means = by_row(_message, (logits, totals, values, edges.sources), edges, values.shape[1])
         ctx.save_for_backward(logits, totals, values, means)
         ctx.edges = edges
-        return means
+        return means.to(values.dtype)
 
     @staticmethod
     def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor | None, ...]:

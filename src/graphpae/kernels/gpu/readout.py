@@ -19,12 +19,20 @@ PROGRAMS = 1024  # of the backward pass; each sums its rows' gradients of the la
 
 
 @triton.jit
-def _layer(layers, index, column, WIDTH: tl.constexpr):
+def _layer(layers: tl.tensor, index: tl.tensor, column: tl.tensor, WIDTH: tl.constexpr) -> tl.tensor:
     return tl.load(layers + index * WIDTH + column, column < WIDTH, 0.0)
 
 
 @triton.jit
-def _hidden(inputs, layers, row, column, count, INPUTS: tl.constexpr, WIDTH: tl.constexpr):
+def _hidden(
+    inputs: tl.tensor,
+    layers: tl.tensor,
+    row: tl.tensor,
+    column: tl.tensor,
+    count: tl.tensor,
+    INPUTS: tl.constexpr,
+    WIDTH: tl.constexpr,
+) -> tl.tuple:
     """Return the normalised hidden layer, and the slope of GELU over the layer's spread."""
     sums = _layer(layers, INPUTS, column, WIDTH)
     for k in tl.static_range(INPUTS):
@@ -37,15 +45,15 @@ def _hidden(inputs, layers, row, column, count, INPUTS: tl.constexpr, WIDTH: tl.
 
 @kernel
 def _forward(
-    inputs,
-    layers,
-    out,
-    count,
+    inputs: tl.tensor,
+    layers: tl.tensor,
+    out: tl.tensor,
+    count: tl.tensor,
     INPUTS: tl.constexpr,
     WIDTH: tl.constexpr,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
-):
+) -> None:
     row, column = tiles.own_rows(ROWS), tl.arange(0, COLUMNS)[None, :]
     normed, _ = _hidden(inputs, layers, row, column, count, INPUTS, WIDTH)
     tl.store(out + row, tl.sum(normed * _layer(layers, INPUTS + 1, column, WIDTH), 1)[:, None], row < count)
@@ -53,18 +61,18 @@ def _forward(
 
 @kernel
 def _backward(
-    inputs,
-    layers,
-    gradient,
-    of_inputs,
-    of_layers,
-    count,
+    inputs: tl.tensor,
+    layers: tl.tensor,
+    gradient: tl.tensor,
+    of_inputs: tl.tensor,
+    of_layers: tl.tensor,
+    count: tl.tensor,
     INPUTS: tl.constexpr,
     WIDTH: tl.constexpr,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
     LAYERS: tl.constexpr,
-):
+) -> None:
     column, index = tl.arange(0, COLUMNS)[None, :], tl.arange(0, LAYERS)[:, None]
     readout = _layer(layers, INPUTS + 1, column, WIDTH)
     sums = tl.full((LAYERS, COLUMNS), 0.0, tl.float32)

@@ -21,18 +21,27 @@ EDGES_AT_ONCE = 8
 
 
 @triton.jit
-def stored(operands, row, edge, tile):
+def stored(operands: tl.tuple, row: tl.tensor, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     return read(operands[0], edge, tile)
 
 
 @triton.jit
-def read_head(table, edge, tile):
+def read_head(table: tl.tensor, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     """Read the tile's head from a table with a column for each head."""
     return tl.load(table + edge * tile[4] + tile[3]).to(tl.float32)
 
 
 @triton.jit
-def _fold(term: tl.constexpr, operands, row, start, stop, tile, result, HIGHEST: tl.constexpr):
+def _fold(
+    term: tl.constexpr,
+    operands: tl.tuple,
+    row: tl.tensor,
+    start: tl.tensor,
+    stop: tl.tensor,
+    tile: tl.tuple,
+    result: tl.tensor,
+    HIGHEST: tl.constexpr,
+) -> tl.tensor:
     longest, done = tl.max(stop - start), tl.full((), 0, tl.int64)
     while done < longest:
         edge = start + done + tl.arange(0, result.shape[1])[None, :, None]
@@ -48,12 +57,12 @@ def _fold(term: tl.constexpr, operands, row, start, stop, tile, result, HIGHEST:
 @kernel
 def _reduce(
     term: tl.constexpr,
-    operands,
-    indptr,
-    targets,
-    pieces,
-    out,
-    count,
+    operands: tl.tuple,
+    indptr: tl.tensor,
+    targets: tl.tensor,
+    pieces: tl.tensor,
+    out: tl.tensor,
+    count: tl.tensor,
     HIGHEST: tl.constexpr,
     HEADS: tl.constexpr,
     WIDTH: tl.constexpr,
@@ -61,7 +70,7 @@ def _reduce(
     ROWS: tl.constexpr,
     EDGES: tl.constexpr,
     COLUMNS: tl.constexpr,
-):
+) -> None:
     """Reduce pieces if given the `targets`, and rows if given the results of the `pieces`."""
     item, blocks = tiles.own_rows(ROWS)[:, :, None], (WIDTH + COLUMNS - 1) // COLUMNS
     head, column = (

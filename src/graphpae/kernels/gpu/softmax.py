@@ -16,30 +16,30 @@ _SLOPE = tl.constexpr(reference.LEAKY_SLOPE)
 
 
 @triton.jit
-def _leaky(operands, row, edge, tile):
+def _leaky(operands: tl.tuple, row: tl.tensor, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     logits = read(operands[0], edge, tile)
     return tl.where(logits > 0, logits, _SLOPE * logits)
 
 
 @triton.jit
-def _exponential(operands, row, edge, tile):
+def _exponential(operands: tl.tuple, row: tl.tensor, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     return tl.exp(_leaky(operands, row, edge, tile) - read(operands[1], row, tile))
 
 
 @triton.jit
-def _weight(operands, edge, tile):
+def _weight(operands: tl.tuple, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     _, _, totals, targets = operands
     row = tl.load(targets + edge)
     return _exponential(operands, row, edge, tile) / read(totals, row, tile)
 
 
 @triton.jit
-def _product(operands, row, edge, tile):
+def _product(operands: tl.tuple, row: tl.tensor, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     return read(operands[0], edge, tile) * read(operands[1], edge, tile)
 
 
 @triton.jit
-def _of_logit(operands, edge, tile):
+def _of_logit(operands: tl.tuple, edge: tl.tensor, tile: tl.tuple) -> tl.tensor:
     logits, weights, gradient, means, targets = operands
     centred = read(gradient, edge, tile) - read(means, tl.load(targets + edge), tile)
     return tl.where(read(logits, edge, tile) > 0, 1.0, _SLOPE) * read(weights, edge, tile) * centred

@@ -29,20 +29,26 @@ def tile_shape(width: int) -> tuple[int, int]:
 
 
 @triton.jit
-def own_rows(ROWS: tl.constexpr):
+def own_rows(ROWS: tl.constexpr) -> tl.tensor:
     return tl.program_id(0).to(tl.int64) * ROWS + tl.arange(0, ROWS)[:, None]
 
 
 @triton.jit
-def read(table, row, tile):
+def read(table: tl.tensor, row: tl.tensor, tile: tl.tuple) -> tl.tensor:
     """Read some rows as float32. A tile is its columns, which of its cells exist, and the table's width."""
-    return tl.load(table + row * tile[2] + tile[0], tile[1], 0.0).to(tl.float32)
+    return tl.load(table + row.to(tl.int64) * tile[2] + tile[0], tile[1], 0.0).to(tl.float32)
 
 
 @kernel
 def _each(
-    term: tl.constexpr, operands, out, count, WIDTH: tl.constexpr, ROWS: tl.constexpr, COLUMNS: tl.constexpr
-):
+    term: tl.constexpr,
+    operands: tl.tuple,
+    out: tl.tensor,
+    count: tl.tensor,
+    WIDTH: tl.constexpr,
+    ROWS: tl.constexpr,
+    COLUMNS: tl.constexpr,
+) -> None:
     row, column = own_rows(ROWS), tl.program_id(1) * COLUMNS + tl.arange(0, COLUMNS)[None, :]
     exists = (row < count) & (column < WIDTH)
     values = term(operands, tl.where(row < count, row, 0), (column, exists, WIDTH))
@@ -61,14 +67,14 @@ def each(term: Any, operands: tuple[Tensor, ...], like: Tensor, dtype: torch.dty
 @kernel
 def _across(
     term: tl.constexpr,
-    operands,
-    out,
-    count,
+    operands: tl.tuple,
+    out: tl.tensor,
+    count: tl.tensor,
     HEADS: tl.constexpr,
     WIDTH: tl.constexpr,
     ROWS: tl.constexpr,
     COLUMNS: tl.constexpr,
-):
+) -> None:
     row, head = own_rows(ROWS), tl.program_id(1)
     sums = tl.full((ROWS, COLUMNS), 0.0, tl.float32)
     for first in range(0, WIDTH, COLUMNS):

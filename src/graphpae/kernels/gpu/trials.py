@@ -62,7 +62,9 @@ def agrees(
             pairs += zip(_gradients(got, small, upstream), _gradients(wanted, exact, upstream), strict=True)
     rounded = any(getattr(arg, "dtype", None) == torch.bfloat16 for arg in (got, *small))
     tolerance = _ROUNDED_TOLERANCE if rounded else _TOLERANCE
-    return all((own - other).abs().max() <= tolerance * other.abs().max() + _TOLERANCE for own, other in pairs)
+    return all(
+        (own - other).abs().max() <= tolerance * other.abs().max() + _TOLERANCE for own, other in pairs
+    )
 
 
 def _stand_ins(roles: Sequence[Role], args: Sequence[Any], rng: np.random.Generator) -> list[Any]:
