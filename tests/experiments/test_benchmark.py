@@ -6,7 +6,9 @@ import sys
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
+from joblib import Parallel, delayed
 
 from graphpae import NodeEmbedder, benchmark, evaluate
 from graphpae.errors import SettingError, TrainingError
@@ -164,6 +166,11 @@ def test_methods_are_listed_with_their_levels(graphpae):
 def test_peak_memory_is_each_jobs_own(isolator):
     large = isolator.run(lambda: (np.ones(300 << 20, np.uint8).size, peak_bytes()))[1]
     assert large - isolator.run(lambda: peak_bytes()) > 200 << 20
+
+
+def test_a_job_may_start_workers_and_leaves_none_behind(isolator):
+    workers = isolator.run(lambda: Parallel(2)(delayed(os.getpid)() for _ in range(2)))
+    assert not (isolator.forks and any(map(psutil.pid_exists, workers)))
 
 
 def test_a_killed_job_does_not_stop_the_next(isolator):

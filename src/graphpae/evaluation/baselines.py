@@ -58,11 +58,11 @@ def node_baselines(network: Network, directed: bool | None = None, narrow: bool 
 
 def molecule_baselines(smiles: np.ndarray, workers: int) -> Named:
     """Yield log counts of ECFP, RDKit's descriptors (signed log, standardised) and both."""
-    from graphpae.chem.descriptors import count_fingerprints, descriptors
+    from graphpae.chem.descriptors import DESCRIPTOR_NAMES, describe
 
-    fingerprints = count_fingerprints(smiles, workers).log1p().toarray()
+    raw, counts = describe(smiles, workers, DESCRIPTOR_NAMES)
+    fingerprints = counts.log1p().toarray()
     yield "count ECFP", fingerprints
-    raw = descriptors(smiles, workers)
     logs = pd.DataFrame(np.sign(raw) * np.log1p(np.abs(raw)))
     spread = logs.std()
     described = ((logs - logs.mean()) / spread.where(spread > 1e-9)).fillna(0).to_numpy(np.float32)

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 import psutil
 import torch
-from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor
+from joblib.externals.loky import BrokenProcessPool, ProcessPoolExecutor, get_reusable_executor
 
 from graphpae.errors import GraphPAEError, TrainingError
 from graphpae.kernels.machine import using_threads
@@ -111,3 +111,6 @@ def _in_fork(job: Job, preload: Preload | None) -> tuple[Any, str]:
 def _answer(job: Job, sender: Connection) -> None:
     gc.freeze()  # a collection would copy every page of the server's objects
     sender.send(_attempt(job))
+    # A fork runs no exit hooks: it would wait for joblib's idle workers, and leave their folder behind.
+    workers = get_reusable_executor(reuse=True)
+    getattr(workers, "terminate", workers.shutdown)()
