@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 from importlib import import_module, util
 from typing import Annotated
@@ -71,11 +72,14 @@ def main(args: list[str] | None = None) -> None:
     except (GraphPAEError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
-    except MemoryError:
-        print(
-            "Error: out of memory. Use a smaller input, or a narrower model (--set encoder.width=128).",
-            file=sys.stderr,
-        )
+    except (MemoryError, RuntimeError) as error:
+        # Torch reports a failed allocation as a plain RuntimeError.
+        if isinstance(error, RuntimeError) and not re.search(
+            "allocate memory|(out of|enough) memory", str(error)
+        ):
+            raise
+        advice = "Allow more, or train a narrower model (--set encoder.width=64)."
+        print(f"Error: out of memory. {advice}", file=sys.stderr)
         sys.exit(1)
     finally:
         logger.removeHandler(handler)

@@ -13,6 +13,7 @@ from graphpae.config.settings import Config
 from graphpae.errors import SettingError
 from graphpae.kernels.team import team
 from graphpae.loaders.sampled import read_fanout
+from graphpae.methods.base import known_methods
 from graphpae.spectral.iterative import block_size
 
 _LIBRARIES = 550 << 20
@@ -69,7 +70,14 @@ class Load:
             links = int(config.train.batch_size * np.cumprod(fanout, dtype=float).sum())
             nodes, entries = min(nodes, config.train.batch_size + links), min(entries, 2 * links)
         per_node = 12 * encoder.width * (encoder.layers + 1) + 10 * self._code_width(config)
-        return nodes * per_node + entries * (60 + 24 * encoder.layers * self._edge_width(config))
+        # The first layer's and the decoder's weights, each with its gradient and Adam's two moments.
+        weights = 36 * encoder.width * (self._code_width(config) + encoder.width * encoder.layers)
+        passes = known_methods()[config.method["name"]].passes
+        return (
+            weights
+            + int(passes * nodes * per_node)
+            + entries * (60 + 24 * encoder.layers * self._edge_width(config))
+        )
 
     def inference(self, config: Config) -> int:
         encoder = config.encoder
@@ -79,12 +87,14 @@ class Load:
 
     def _blending(self, config: Config) -> int:
         """The states, and beside them first a few copies of the blend's scores and axes, then the vectors."""
-        fitting = 3 * min(self.nodes, 50_000) + 4 * min(self.nodes, 30_000)
+        fitting = 3 * min(self.nodes, 50_000) + 4 * (min(self.nodes, 30_000) + self.features)
         states = self.nodes * config.encoder.width * config.encoder.layers
         return 4 * (states + config.readout.dimensions * max(fitting, self.kept_vectors))
 
     def _edge_width(self, config: Config) -> int:
-        return config.encoder.width if config.encoder.kind == "gated" else config.encoder.heads
+        return {"gated": config.encoder.width, "gcn": 1, "gin": 1}.get(
+            config.encoder.kind, config.encoder.heads
+        )
 
 
 def parse_size(size: str | float) -> int:

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 import torch.nn.functional as F
+from scipy import sparse
 from torch import Tensor
 
 from graphpae.config.settings import Config, Kind
@@ -14,7 +15,7 @@ from graphpae.errors import TrainingError
 from graphpae.estimators.model import Model, level_of
 from graphpae.estimators.vectors import Vectors
 from graphpae.features.structure import degree_features, scale_rows
-from graphpae.graph.graph import Graph
+from graphpae.graph.graph import Graph, Matrix
 from graphpae.kernels.batch import Batch
 from graphpae.kernels.team import each, once, team
 from graphpae.loaders.collection import CollectionLoader
@@ -39,8 +40,7 @@ def make_loader(graph: Graph, config: Config, device: torch.device, training: bo
     """Scale the features, or make some from degrees, and compute positions."""
     method, _ = find_method(config.method, "node" if graph.offsets is None else "graph")
     encoder = ENCODERS[config.encoder.kind]
-    features = graph.features if graph.features.shape[1] else degree_features(graph.adjacency)
-    graph = replace(graph, features=scale_rows(features, config.features.scaling))
+    graph = replace(graph, features=scale_rows(_features(graph, config), config.features.scaling))
     if training:
         graph = method.prepare(graph, config)
     if method.uses_positions or encoder.uses_positions:
@@ -55,6 +55,15 @@ def make_loader(graph: Graph, config: Config, device: torch.device, training: bo
     if fanout := read_fanout(config.train.fanout):
         return SampledLoader(*shared, config.train.batch_size, fanout)
     return WholeLoader(*shared)
+
+
+def _features(graph: Graph, config: Config) -> Matrix:
+    if not graph.features.shape[1]:
+        return degree_features(graph.adjacency)
+    if not config.features.degrees:
+        return graph.features
+    both = [graph.features, degree_features(graph.adjacency)]
+    return sparse.hstack(both, format="csr") if sparse.issparse(graph.features) else np.hstack(both)
 
 
 def new_method(kind: Kind, loader: WholeLoader, config: Config) -> Method:

@@ -95,7 +95,7 @@ class MoleculeViews:
 
     def weigh(self, look: Look) -> dict[str, float]:
         # Most of the encoder's variance lies along a few directions, such as size, so it needs a large share.
-        return {"descriptors": 1.0, "nearness": 2.5, "encoder": 20.0}
+        return {"descriptors": 1.0, "nearness": 2.5, "encoder": 10.0}
 
     def _standardised(self, described: Described) -> list[np.ndarray]:
         scores = np.nan_to_num((described.plain_and_logs - self.means) / self.spreads).clip(-_LIMIT, _LIMIT)
