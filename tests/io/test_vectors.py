@@ -1,4 +1,5 @@
 import errno
+import os
 
 import numpy as np
 import pandas as pd
@@ -107,6 +108,25 @@ def test_a_failure_leaves_the_old_output(tmp_path, suffix):
         write_vectors(path, chunks())
     assert path.read_text() == "old"
     assert list(tmp_path.iterdir()) == [path]
+
+
+def test_only_old_drafts_of_the_same_output_are_cleared_away(tmp_path):
+    abandoned, running, *others = (
+        tmp_path / name
+        for name in (
+            ".v[1].0123abcd.part.csv",
+            ".v[1].4567abcd.part.csv",
+            ".v1.0123abcd.part.csv",
+            ".v[1].old.csv",
+        )
+    )
+    running.touch()
+    for path in (abandoned, *others):
+        path.touch()
+        os.utime(path, (0, 0))
+    with written_whole(tmp_path / "v[1].csv") as draft:
+        draft.touch()
+    assert set(tmp_path.iterdir()) == {tmp_path / "v[1].csv", running, *others}
 
 
 def test_a_new_file_has_the_usual_permissions(tmp_path):

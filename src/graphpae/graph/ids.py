@@ -1,9 +1,13 @@
 """Ids are text, whatever type they arrive in."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow import compute as pc
+
+_LEAST_OF_LENGTH = np.array([0, 0, *10 ** np.arange(1, 18, dtype=np.int64)])
 
 
 def as_text(values: pd.Series) -> pd.Series:
@@ -41,13 +45,13 @@ def as_integers(values: pd.Series) -> np.ndarray | None:
     if values.dtype != "str" or values.empty:
         return None
     cells = pa.array(values)
-    if not pc.all(pc.ascii_is_decimal(cells)).as_py():
+    if not all(pc.all(pc.ascii_is_decimal(part)).as_py() for part in (cells[:100], cells)):
         return None
-    lengths = pc.binary_length(cells)
-    is_padded = pc.and_(pc.starts_with(cells, "0"), pc.greater(lengths, 1))
-    if pc.max(lengths).as_py() > 18 or pc.any(is_padded).as_py():
+    lengths = np.asarray(pc.binary_length(cells))
+    if lengths.max() >= len(_LEAST_OF_LENGTH):
         return None
-    return np.asarray(cells.cast(pa.int64()))
+    numbers = np.asarray(cells.cast(pa.int64()))
+    return numbers if (numbers >= _LEAST_OF_LENGTH[lengths]).all() else None
 
 
 def without_point(ids: pd.Series, others: pd.Series) -> pd.Series:
@@ -68,27 +72,41 @@ def number_endpoints(sources: pd.Series, targets: pd.Series) -> tuple[np.ndarray
         Each edge's two node numbers, [E, 2], with -1 for a blank cell; and the nodes' ids.
     """
     sources, targets = without_point(sources, targets), without_point(targets, sources)
-    if (left := as_integers(sources)) is not None and (right := as_integers(targets)) is not None:
-        numbers, distinct = pd.factorize(np.column_stack([left, right]).ravel())
-        return numbers.astype(_index_type(numbers)).reshape(-1, 2), as_text(pd.Series(distinct))
+    with ThreadPoolExecutor(2) as pool:
+        left, right = pool.map(as_integers, (sources, targets))
+    if left is not None and right is not None:
+        return _number_integers(left, right)
     if sources.dtype != targets.dtype:
         sources, targets = as_text(sources), as_text(targets)
     # Only the distinct cells are trimmed and reordered, which is far less work than all of them.
     codes, cells = pd.factorize(pd.concat([sources, targets], ignore_index=True), use_na_sentinel=False)
-    index_type = _index_type(codes)
-    codes = np.stack(np.split(codes, 2), axis=1, dtype=index_type).ravel()
-    first_seen = np.full(len(cells), len(codes), index_type)
-    np.minimum.at(first_seen, codes, np.arange(len(codes), dtype=index_type))
-    order = np.argsort(first_seen)
-    numbers = np.empty(len(cells), index_type)
+    codes, order = _in_order_of_appearance(*np.split(codes, 2), len(cells))
     ids = as_text(pd.Series(cells.take(order)))
-    numbers[order] = merged = pd.factorize(unified(ids))[0]
+    merged = pd.factorize(unified(ids))[0]
     is_new = np.diff(np.maximum.accumulate(merged), prepend=-1) > 0
-    return numbers[codes].reshape(-1, 2), ids[is_new].reset_index(drop=True)
+    return codes if is_new.all() else merged[codes], ids[is_new].reset_index(drop=True)
 
 
-def _index_type(items: np.ndarray) -> type:
-    return np.int32 if len(items) < 2**31 else np.int64
+def _number_integers(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, pd.Series]:
+    count = 1 + int(max(left.max(initial=0), right.max(initial=0)))
+    # Small numbers are their own codes, which needs no hashing.
+    if count <= 2 * len(left) and min(left.min(), right.min()) >= 0:
+        ends, distinct = _in_order_of_appearance(left, right, count)
+    else:
+        ends, distinct = pd.factorize(np.column_stack([left, right]).ravel())
+    return ends.reshape(-1, 2), as_text(pd.Series(distinct))
+
+
+def _in_order_of_appearance(left: np.ndarray, right: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Renumber codes below `count`. Returns the new ones, [E, 2], and the old code of each."""
+    index_type = np.int32 if 2 * len(left) < 2**31 else np.int64
+    codes = np.stack([left, right], axis=1, dtype=index_type)
+    first_seen = np.full(count, codes.size, index_type)
+    np.minimum.at(first_seen, codes.ravel(), np.arange(codes.size, dtype=index_type))
+    order = codes.ravel()[np.sort(first_seen[first_seen < codes.size])]
+    numbers = np.empty(count, index_type)
+    numbers[order] = np.arange(len(order))
+    return numbers[codes], order
 
 
 def positions(ids: pd.Series, among: pd.Series) -> np.ndarray:

@@ -1,13 +1,17 @@
 """Outputs that appear whole or not at all, and never replace an input."""
 
+import glob
 import os
 import secrets
 import shutil
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from graphpae.errors import InputError
+
+_ABANDONED_SECONDS = 3600
 
 
 @contextmanager
@@ -19,6 +23,8 @@ def written_whole(path: Path) -> Iterator[Path]:
     """
     final = Path(os.path.realpath(path))
     draft = _draft_beside(final)
+    with suppress(OSError):
+        _drop_abandoned_drafts(final)
     try:
         yield draft
         with draft.open("r+b") as stream:
@@ -58,6 +64,16 @@ def _draft_beside(path: Path) -> Path:
     return path.parent / f".{path.stem[:40]}.{secrets.token_hex(4)}.part{path.suffix}"
 
 
+def _drop_abandoned_drafts(path: Path) -> None:
+    """A run that is killed while it writes leaves its draft, which can be gigabytes."""
+    pattern = f".{glob.escape(path.stem[:40])}.{'[0-9a-f]' * 8}.part{glob.escape(path.suffix)}"
+    for draft in path.parent.glob(pattern):
+        if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+            draft.unlink()
+
+
 def _refusal(path: Path, error: OSError) -> InputError:
     reason = os.strerror(error.errno) if error.errno else error
-    return InputError(f"Cannot write {path}: {reason}. Free some space or choose another place.")
+    # Windows denies replacing a file that a spreadsheet has open.
+    way_out = "Close it in other programs" if isinstance(error, PermissionError) else "Free some space"
+    return InputError(f"Cannot write {path}: {reason}. {way_out} or choose another place.")

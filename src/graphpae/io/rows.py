@@ -54,30 +54,27 @@ def open_bytes(path: Path) -> pa.NativeFile:
 
 @dataclass(frozen=True)
 class TextFile:
-    """A text file, with what one quick pass over its bytes shows."""
+    """A text file, and its encoding."""
 
     path: Path
     encoding: str
-    has_quotes: bool
 
     @classmethod
     def survey(cls, path: Path) -> "TextFile":
-        sample, has_quotes = b"", False
+        sample = b""
         with io.BufferedReader(open_bytes(path)) as stream:
-            while block := stream.read(_BLOCK_BYTES):
-                has_quotes |= b'"' in block
-                if not sample and not block.isascii():
+            while not sample and (block := stream.read(_BLOCK_BYTES)):
+                if not block.isascii():
                     # The first accent may come late. The sample ends on a whole UTF-16 unit and line.
                     sample = block + stream.readline(_BLOCK_BYTES)
                     sample += stream.read(-len(sample) % 4) if b"\0" in block else b""
-                    has_quotes |= b'"' in sample
         if not sample:
-            return cls(path, "utf_8", has_quotes)
+            return cls(path, "utf_8")
         from charset_normalizer import from_bytes
 
         if (match := from_bytes(sample, cp_isolation=_ENCODINGS, threshold=100).best()) is None:
             raise InputError(f"{path} is not text in a known encoding. Save it as CSV in UTF-8.")
-        return cls(path, match.encoding, has_quotes)
+        return cls(path, match.encoding)
 
     def lines(self) -> Iterator[str]:
         encoding = "utf_8_sig" if self.encoding == "utf_8" else self.encoding

@@ -119,9 +119,9 @@ class Source:
                 )
         except pa.ArrowInvalid:
             return None
-        return table if self._is_regular(table, self.file) else None
+        return table if self._is_regular(table) else None
 
-    def _is_regular(self, table: pa.Table, file: TextFile) -> bool:
+    def _is_regular(self, table: pa.Table) -> bool:
         columns = table.columns
         if any(pa.types.is_binary(column.type) for column in columns):
             return False
@@ -132,9 +132,7 @@ class Source:
             if empty.any():
                 return False
         words = [column for column in columns if column.type in (pa.string(), pa.large_string())]
-        if self.separator == " " and any(_any(pc.match_substring(column, "\t")) for column in words):
-            return False
-        if file.has_quotes and any(_any(pc.match_substring_regex(column, "[\r\n]")) for column in words):
+        if any(_holds(column, b"\r\n\t" if self.separator == " " else b"\r\n") for column in words):
             return False
         if not words or words[0] is not columns[0]:
             return True
@@ -198,6 +196,12 @@ def _head(file: TextFile) -> list[str]:
         if filled >= _SAMPLE_LINES or (filled >= 12 and size > _SAMPLE_CHARACTERS):
             break
     return lines
+
+
+def _holds(column: pa.ChunkedArray, characters: bytes) -> bool:
+    """Search the cells' bytes end to end, which is many times quicker than cell by cell."""
+    texts = (bytes(chunk.buffers()[2] or b"") for chunk in column.chunks)
+    return any(character in text for text in texts for character in characters)
 
 
 def _any(marks: pa.ChunkedArray) -> bool:
