@@ -1,4 +1,4 @@
-"""Models saved by released versions still open, and give the vectors that they gave."""
+"""Models saved by released versions still open, and give the vectors and predictions that they gave."""
 
 from pathlib import Path
 
@@ -42,3 +42,11 @@ def test_format_1(kind, recipe):
     np.testing.assert_allclose(
         graphpae.load(folder).transform(sample(kind)), np.load(folder / "vectors.npy"), atol=2e-4
     )
+
+
+@pytest.mark.parametrize("kind", ["nodes", "molecules", "graphs"])
+def test_format_1_fine_tuned(kind):
+    folder, data = SAVED / "format-1" / f"{kind}-tuned", sample(kind)
+    predicted = graphpae.load(folder).predict_frame(*data if kind == "nodes" else [data])
+    expected = pd.read_csv(folder / "predictions.csv")
+    pd.testing.assert_frame_equal(predicted.reset_index(drop=True), expected, check_dtype=False, atol=2e-3)

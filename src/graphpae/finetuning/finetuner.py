@@ -26,7 +26,7 @@ from graphpae.evaluation.subject import Subject
 from graphpae.finetuning.labelled import labelled_subject, subject_of_kind
 from graphpae.finetuning.predictor import Predictor, row_count, valid_rows, with_gaps
 from graphpae.finetuning.recipe import Recipe
-from graphpae.finetuning.settings import split_settings
+from graphpae.finetuning.settings import SHORT_PRETRAINING, split_settings
 from graphpae.finetuning.tasks import Lesson, as_frame
 from graphpae.finetuning.trial import Trial
 from graphpae.graph.table import listed_names, some
@@ -106,6 +106,8 @@ class Finetuner(BaseEstimator):
         given: dict[str, Any] = {"preset": self.preset, "method": self.method, "directed": self.directed}
         given = {name: value for name, value in given.items() if value is not None}
         if self.model is None:
+            if self.kind != "nodes" and not (given or self.from_scratch or "method.name" in settings):
+                settings = SHORT_PRETRAINING | settings
             embedder = embedder_class(self.kind)(settings=settings, seed=self.seed, **given, **self._where())
             seed = embedder.resolved_config().train.seed
         elif clashes := [*given, *settings, *["from_scratch"] * bool(self.from_scratch)]:

@@ -114,7 +114,7 @@ class Recipe:
         """
         base, look, lesson = start.base, start.look, lesson.among(valid_rows(start.look))
         own, device = (
-            finetune_config(base.kind, len(lesson.train), self.settings),
+            finetune_config(base.kind, len(lesson.labels), len(lesson.train), self.settings),
             choose_device(self.embedder.device),
         )
         members, beside = self._plain_parts(start, lesson, own), columns_beside(look, start.vectors, own)

@@ -13,6 +13,9 @@ _FEWEST_EPOCHS = 12
 _ROWS_FOR_BESIDE = (
     2000  # With fewer, the head learns the descriptors by heart and repeats the probe's errors.
 )
+_MOST_NODES_BESIDE = 200_000  # The head takes three more copies of their vectors.
+# Where labels follow, a longer pre-training on a collection adds time and little else.
+SHORT_PRETRAINING = {"train.epochs": 10}
 _OF_NODES = {"lr": 5e-3, "weight_decay": 5e-4, "dropout": 0.5, "head_dropout": 0.5, "epochs": 150}
 # Where nothing is pre-trained, these ordinary settings speak of the training with labels.
 _TWINS = {
@@ -64,10 +67,10 @@ def scratch_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {"beside": False, "probe": False, "trees": 0, **twins}
 
 
-def finetune_config(kind: Kind, rows: int, given: Mapping[str, Any]) -> FinetuneConfig:
-    """Apply settings to the defaults for this kind of data and this many training rows."""
+def finetune_config(kind: Kind, items: int, rows: int, given: Mapping[str, Any]) -> FinetuneConfig:
+    """Apply settings to the defaults for this kind of data, this many items and this many training rows."""
     if kind == "nodes":
-        return FinetuneConfig.of({**_OF_NODES, **given})
+        return FinetuneConfig.of({**_OF_NODES, "beside": items <= _MOST_NODES_BESIDE, **given})
     steps = math.ceil(rows / min(max(rows // 10, 16), FinetuneConfig.batch_size))
     usual = {
         "epochs": min(max(_EXAMPLES // rows, _FEWEST_EPOCHS), FinetuneConfig.epochs),

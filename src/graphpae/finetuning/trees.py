@@ -26,6 +26,7 @@ _FEWEST_TREES = 16
 _BOOSTED_STEPS = 12  # the learning rate times the trees
 _MOST_CLASSES = 50  # Every leaf holds a number for each class.
 _ROWS_AT_ONCE = 8192
+_GRID = 2.0**-12  # Trees must not tell apart values that differ only by their rounding.
 
 
 @dataclass(frozen=True)
@@ -49,10 +50,8 @@ class Trees:
         count = max(round(count / len(lesson.tasks) ** 0.5), min(count, _FEWEST_TREES))
         for task, labels in zip(lesson.tasks, lesson.labels.T, strict=True):
             rows = train[~np.isnan(labels[train])][:_MOST_ROWS]
-            inputs, grow = (
-                np.asfortranarray(_inputs(blocks, columns, rows)),
-                _bagged if task.classes else _boosted,
-            )
+            inputs = np.asfortranarray(np.round(_inputs(blocks, columns, rows) / _GRID) * _GRID)
+            grow = _bagged if task.classes else _boosted
             forests[task.name] = grow(inputs, labels[rows], task, count, int(rng.integers(2**31)))
         return cls(columns, forests)
 

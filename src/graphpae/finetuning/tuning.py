@@ -24,7 +24,6 @@ from graphpae.training.progress import with_progress
 
 log = logging.getLogger(__name__)
 _AVERAGED_SHARE = 0.1  # of the steps so far
-_STEPS_BETWEEN_CHECKS = 5  # at least; a whole graph's epoch is one step
 
 
 class Tuning(Network):
@@ -37,6 +36,7 @@ class Tuning(Network):
         judge: Gives a network's error on each of the `judged` validation rows.
     """
 
+    steps_between_checks = 5  # at least; a whole graph's epoch is one step
     steps: Tensor
     checked_at: Tensor
     least_errors: Tensor
@@ -66,7 +66,7 @@ class Tuning(Network):
         self.progress[0] = progress
 
     def after_epoch(self, losses: dict[str, float]) -> bool:
-        if self.steps - self.checked_at >= _STEPS_BETWEEN_CHECKS:
+        if self.steps - self.checked_at >= self.steps_between_checks:
             self._check()
         return bool(
             self.checked_at == self.steps and self.progress[0] - self.progress[1] > self.config.patience
@@ -142,6 +142,8 @@ def tune_network(
     tuning.register_buffer("answers", torch.tensor(np.c_[lesson.validation, checked], device=device))
     if graph.offsets is not None:
         tuning.head.usual_size.fill_(max(np.diff(graph.offsets)[lesson.train].mean(), 1))
+    elif not loader.steady:  # A check passes over the whole graph, and a step only over a sample.
+        tuning.steps_between_checks = max(tuning.steps_between_checks, own.epochs // 4)
     epochs = sum(1 for _ in with_progress(train(tuning, loader, config.train), own.epochs, "Epochs", verbose))
     if epochs < own.epochs:
         log.info("The network stopped after %d of %d epochs.", epochs, own.epochs)
