@@ -28,6 +28,7 @@ def baseline_rows(problem: Problem, workers: int = 1, directed: bool | None = No
         logger.info("Scoring %s.", name)
         yield problem.score(vectors, name)
         if isinstance(data, np.ndarray) and problem.splits:
+            logger.info("Scoring %s, random forest.", name)
             yield problem.score(vectors, f"{name}, random forest", partial(forest, jobs=workers))
     if problem.pairs:
         yield problem.probe(problem.pairs.neighbourhoods(data), "common neighbours + degrees")

@@ -48,7 +48,7 @@ class Entrant:
 
 def entrants_for(kind: Any, methods: Methods, budget: float | None, params: dict[str, Any]) -> list[Entrant]:
     """Set up the methods that suit the kind, and check their settings. See `benchmark` for the arguments."""
-    known, level = known_methods(), level_of(kind)
+    known, level, estimator = known_methods(), level_of(kind), embedder_class(kind)
     if not isinstance(methods, Mapping):
         names = [name.strip().lower() for name in ([methods] if isinstance(methods, str) else methods)]
         if "all" in names:
@@ -57,7 +57,7 @@ def entrants_for(kind: Any, methods: Methods, budget: float | None, params: dict
             if name not in known and "/" not in name:
                 raise SettingError(f"Unknown method {name!r}. {suggest(name, ['all', *known])}")
         methods = {
-            name: embedder_class(kind)(**{"method" if name in known else "preset": name})
+            name: estimator(method=name) if name in known else estimator(preset=name)
             for name in names
             if name not in known or level in known[name].levels
         }

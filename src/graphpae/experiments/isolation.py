@@ -19,7 +19,7 @@ from graphpae.kernels.machine import using_threads
 
 Job = Callable[[], Any]
 Preload = tuple[Hashable, Job]
-_IDLE_SECONDS = 60  # after which a server whose parent was killed ends too
+_IDLE_SECONDS = 15  # after which a server whose parent was killed ends too
 _ENDED = "Its process crashed or was killed, as happens when memory runs out."
 _preloaded: set[Hashable] = set()  # in the server
 
