@@ -7,6 +7,7 @@ import argparse
 import json
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +21,9 @@ from sklearn.svm import SVC
 from graphpae import GraphEmbedder, NodeEmbedder
 from graphpae.config.resolve import parse_settings
 from graphpae.datasets import load_dataset
+from graphpae.evaluation.prepare import prepare
+from graphpae.evaluation.subject import as_subject
+from graphpae.finetuning.supervised import supervised_rows
 
 STRENGTHS = np.logspace(-3, 3, 7)
 ROWS_SUM_TO_1 = {"features.scaling": "sum"}
@@ -86,15 +90,16 @@ def on_folds(reference, settings=None, **options):
 
 CASES = {
     "cora": {
+        "supervised": Case(81.5),
         "dgi": Case(82.3, ROWS_SUM_TO_1),
         "bgrl": Case(82.7),
         "mvgrl": Case(83.5, ROWS_SUM_TO_1),
         "cca-ssg": Case(84.0, ROWS_SUM_TO_1, options={"epochs": 2000}),
         "sp2gcl": Case(None),
         "vgae": Case(76.3),
-        "graphmae": Case(84.2, ROWS_SUM_TO_1),
-        "graphmae2": Case(84.5, ROWS_SUM_TO_1 | {"method.decodings": 0}, options={"lr": 0.025}),
-        "aug-mae": Case(84.3, ROWS_SUM_TO_1),
+        "graphmae": Case(84.2),
+        "graphmae2": Case(84.5, options={"lr": 0.025}),
+        "aug-mae": Case(84.3),
         "maskgae": Case(84.3, options={"epochs": 100, "decay": 1e-3}),
         "s2gae": on_folds(86.15, folds=5, strengths=[1]),
         "bandana": Case(84.62, options={"epochs": 100, "decay": 5e-3}),
@@ -116,6 +121,11 @@ CASES = {
 
 
 def run(dataset, embedder, case):
+    """Return the validation and the test score in percent, and the seconds of training."""
+    if embedder.method == "supervised":
+        problem, started = prepare(as_subject(dataset), repeats=1), time.process_time()
+        (row,) = supervised_rows(problem, embedder)
+        return [100 * row.validation, 100 * row.mean, time.process_time() - started]
     started, labels = time.process_time(), np.unique(dataset.labels.iloc[:, 0], return_inverse=True)[1]
     vectors = embedder.fit_transform(dataset.data)
     seconds, split = time.process_time() - started, dataset.splits[0] if dataset.splits else None
@@ -134,7 +144,8 @@ def main():
     parser.add_argument("--results", type=Path, default=Path("method_references.jsonl"))
     arguments = parser.parse_args()
     dataset, cases = load_dataset(arguments.dataset), CASES[arguments.dataset]
-    estimator = NodeEmbedder if dataset.kind == "nodes" else GraphEmbedder
+    # The protocol for MUTAG reads only the nodes' labels.
+    estimator = NodeEmbedder if dataset.kind == "nodes" else partial(GraphEmbedder, ignore="edge_type")
     arguments.results.touch()
     done = dict(map(json.loads, arguments.results.read_text().splitlines()))
     print("| Method | Published | Test | Spread | Validation | CPU seconds |\n|---|---|---|---|---|---|")

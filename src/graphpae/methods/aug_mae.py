@@ -53,6 +53,7 @@ class AugMAE(GraphMAE):
 
     Config = AugMAEConfig
     title, reference = "GraphMAE with adversarial masks", "Wang et al., AAAI 2024"
+    passes = 3
 
     def __init__(self, encoder: Encoder, config: AugMAEConfig) -> None:
         super().__init__(encoder, config)

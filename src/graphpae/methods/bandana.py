@@ -38,6 +38,7 @@ class Bandana(Method):
 
     Config = BandanaConfig
     title, reference, levels = "Edges with random bandwidths", "Zhao et al., WWW 2024", NODES
+    passes = 1.5
     encoders = PLAIN_ENCODERS  # the others take no edge weights
     joins_layers = unit_length = True
     encoder: PlainEncoder
@@ -48,7 +49,7 @@ class Bandana(Method):
             raise SettingError(
                 "Bandana's layers share a head, so they must be equally wide. Set 'encoder.hidden' to 0."
             )
-        self.link_head = Perceptron(encoder.config.width, encoder.config.width, 1, dropout=0.2)
+        self.link_head = Perceptron(encoder.config.width, encoder.config.width, 1)
 
     def forward(self, batch: Batch, step: Step) -> dict[str, Tensor]:
         bandwidths = self.bandwidths(batch, step)

@@ -45,6 +45,8 @@ class Method(nn.Module):
         needs_labels: Only fine-tuning can train it.
         joins_layers: The embedding is all layers side by side, not the last one.
         unit_length: A node's embedding is scaled to length 1.
+        works_aside: It uses `nn.aside.aside`, so on small batches the trainer gives it a second thread in
+            place of threaded operations.
         uses_positions: It reads a batch's positions itself. Unless it or its encoder does, they are zeros.
     """
 
@@ -58,6 +60,7 @@ class Method(nn.Module):
     joins_layers: ClassVar[bool] = False
     unit_length: ClassVar[bool] = False
     uses_positions: ClassVar[bool] = False
+    works_aside: bool = False
 
     def __init__(self, encoder: Encoder, config: Any) -> None:
         super().__init__()

@@ -36,6 +36,7 @@ class BGRL(Method):
 
     Config = BGRLConfig
     title, reference, levels = "Bootstrapped graph latents", "Thakoor et al., ICLR 2022", NODES
+    passes = 3
     unit_length = True
 
     def __init__(self, encoder: Encoder, config: BGRLConfig) -> None:

@@ -34,6 +34,7 @@ class CCASSG(Method):
 
     Config = CCAConfig
     title, reference, levels = "Canonical correlation of two views", "Zhang et al., NeurIPS 2021", NODES
+    passes = 2.5
 
     def forward(self, batch: Batch, step: Step) -> dict[str, Tensor]:
         config, count = self.config, batch.node_count

@@ -28,6 +28,7 @@ class DGI(Method):
 
     Config = DGIConfig
     title, reference, levels = "Deep Graph Infomax", "Veličković et al., ICLR 2019", NODES
+    passes = 1.5
 
     def __init__(self, encoder: Encoder, config: DGIConfig) -> None:
         super().__init__(encoder, config)

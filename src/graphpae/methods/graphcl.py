@@ -44,6 +44,7 @@ class GraphCL(Method):
 
     Config: ClassVar[type[MethodConfig]] = GraphCLConfig
     title, reference, levels = "Contrast of augmented graphs", "You et al., NeurIPS 2020", GRAPHS
+    passes = 2
     joins_layers = True
 
     def __init__(self, encoder: Encoder, config: ContrastConfig) -> None:

@@ -1,6 +1,7 @@
 """GraphMAE: Hou et al., "Self-Supervised Masked Graph Autoencoders", KDD 2022."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from torch import Tensor
 
@@ -36,6 +37,7 @@ class GraphMAE(Method):
 
     Config = GraphMAEConfig
     title, reference = "Masked graph autoencoder", "Hou et al., KDD 2022"
+    passes: ClassVar[float] = 1.5
 
     def __init__(self, encoder: Encoder, config: GraphMAEConfig) -> None:
         super().__init__(encoder, config)

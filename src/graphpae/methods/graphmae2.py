@@ -39,6 +39,7 @@ class GraphMAE2(GraphMAE):
 
     Config = GraphMAE2Config
     title, reference = "GraphMAE with re-masking and a teacher", "Hou et al., WWW 2023"
+    passes = 2.5
 
     def __init__(self, encoder: Encoder, config: GraphMAE2Config) -> None:
         super().__init__(encoder, config)

@@ -38,21 +38,22 @@ class MaskGAE(Method):
 
     Config = MaskGAEConfig
     title, reference, levels = "Masked edges and paths", "Li et al., KDD 2023", NODES
+    passes = 3
     joins_layers = unit_length = True
 
     def __init__(self, encoder: Encoder, config: MaskGAEConfig) -> None:
         super().__init__(encoder, config)
-        self.link_head, self.degree_head = (
-            Perceptron(encoder.config.width, 32, 1, dropout=0.2) for _ in "ab"
-        )
+        self.link_head = Perceptron(encoder.config.width, 32, 1)
+        self.degree_head = Perceptron(encoder.config.width, 32, 1, dropout=0.2)
 
     def forward(self, batch: Batch, step: Step) -> dict[str, Tensor]:
         removed = self.removed_edges(batch, step)
         states = self.encoder(without_edges(batch, removed & removed.take(batch.edges.reversed[1])), step)[-1]
         pairs = Pairs.draw(batch, removed, self.config.links, step.rng)
+        products = step.activate(pairs.products(states), dropout=0.2)
         degrees = self.degree_head(states, step).float().relu()
         return {
-            "link": pairs.loss(self.link_head(pairs.products(states), replace(step, steady=False))),
+            "link": pairs.loss(self.link_head(products, replace(step, steady=False))),
             "degree": self.config.degree_loss_weight
             * F.mse_loss(degrees, batch.sum_edges(removed[:, None].float())),
         }

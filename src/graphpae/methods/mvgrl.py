@@ -38,6 +38,7 @@ class MVGRL(Method):
 
     Config = MVGRLConfig
     title, reference = "Contrast of a graph with its diffusion", "Hassani and Khasahmadi, ICML 2020"
+    passes = 3
 
     def __init__(self, encoder: Encoder, config: MVGRLConfig) -> None:
         super().__init__(encoder, config)

@@ -55,6 +55,7 @@ class SeeGera(Method):
 
     Config = SeeGeraConfig
     title, reference, levels = "Semi-implicit variational autoencoder", "Li et al., WWW 2023", NODES
+    passes = 4
     encoders = PLAIN_ENCODERS  # the random bits join the first product
     encoder: PlainEncoder
 

@@ -28,6 +28,7 @@ class VGAE(Method):
 
     Config = VGAEConfig
     title, reference, levels = "Variational graph autoencoder", "Kipf and Welling, 2016", NODES
+    passes = 3.5
 
     def __init__(self, encoder: Encoder, config: VGAEConfig) -> None:
         super().__init__(encoder, config)
