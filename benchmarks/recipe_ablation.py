@@ -1,16 +1,18 @@
 """What each part of the default recipes adds, on validation data only.
 
-python benchmarks/recipe_ablation.py DATASET ...
+python benchmarks/recipe_ablation.py DATASET ... [--pretrained MODEL]
 
 A part is left out of the blend of one trained model; the other rows train again.
+With --pretrained, the only other row takes a saved molecule model's encoder, frozen, in place of training.
 """
 
-import sys
+import argparse
 from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
 
+import graphpae
 from graphpae.chem.scaffolds import murcko_scaffolds, split_by_scaffold
 from graphpae.datasets.dataset import Split
 from graphpae.estimators import stages
@@ -36,7 +38,7 @@ def validation_problem(name):
     return replace(problem, splits=[split._replace(test=split.test[:0]) for split in splits])
 
 
-def ablate(name):
+def ablate(name, pretrained):
     problem, estimator = validation_problem(name), embedder_class(Cell("", name, None).kind)
 
     def score(vectors):
@@ -44,6 +46,12 @@ def ablate(name):
 
     with patch.object(stages, "fit_blend", wraps=fit_blend) as watched:
         yield "nothing", score(estimator().fit_transform(problem.data))
+    if pretrained:
+        look, valid = estimator().fit_look(problem.data, start=graphpae.load(pretrained).model_)
+        vectors = np.full((len(problem.data), valid.shape[1]), np.nan, np.float32)
+        vectors[np.setdiff1d(np.arange(len(vectors)), list(look.problems))] = valid
+        yield "its own encoder", score(vectors)
+        return
     blocks, weights, config = watched.call_args.args
     for part in dict.fromkeys(block.partition("/")[0] for block in blocks):
         without = replace(config, blend=replace(config.blend, **{part: 0}))
@@ -52,5 +60,10 @@ def ablate(name):
         yield part, score(estimator(settings=settings).fit_transform(problem.data))
 
 
-for dataset in sys.argv[1:]:
-    print(dataset, "without", ", ".join(f"{part} {score:.4f}" for part, score in ablate(dataset)), flush=True)
+parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+parser.add_argument("datasets", nargs="+")
+parser.add_argument("--pretrained")
+args = parser.parse_args()
+for dataset in args.datasets:
+    scores = (f"{part} {score:.4f}" for part, score in ablate(dataset, args.pretrained))
+    print(dataset, "without", ", ".join(scores), flush=True)

@@ -19,7 +19,7 @@ from itertools import islice, pairwise
 import torch
 
 from graphpae.datasets import load_dataset
-from graphpae.kernels.machine import choose_dtype
+from graphpae.kernels.machine import choose_dtype, using_threads
 
 os.environ["GRAPHPAE_CHECKPOINT_SECONDS"] = "never"  # these runs are cut short, and must not resume
 DATASETS = ("chameleon", "actor", "squirrel", "bace", "bbbp", "esol")
@@ -63,12 +63,12 @@ def median_seconds(steps, warm_up, count):
     return statistics.median(b - a for a, b in pairwise(times))
 
 
-def product_floor(epochs):
+def product_floor(dataset):
     """The seconds that an epoch's matrix products would take at this machine's best rate."""
     from torch.utils.flop_counter import FlopCounterMode
 
-    with FlopCounterMode(display=False) as counter:
-        next(epochs)
+    with using_threads(1), FlopCounterMode(display=False) as counter:  # it sees only this thread
+        next(our_epochs(dataset))
     square = torch.randn(2048, 2048).to(DTYPE)
     return (
         counter.get_total_flops()
@@ -85,7 +85,8 @@ def measure(name, contestant):
         epochs, *((5, 25) if ours and dataset.kind == "nodes" else (2 if ours else 1, 3))
     )
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**30 if sys.platform == "darwin" else 2**20)
-    print(json.dumps({"seconds": seconds, "GiB": peak, "floor": product_floor(epochs) if ours else None}))
+    epochs.close()
+    print(json.dumps({"seconds": seconds, "GiB": peak, "floor": product_floor(dataset) if ours else None}))
 
 
 def peers_for(name, compiled):

@@ -11,7 +11,8 @@ from graphpae.config.settings import DUAL_PATH_ENCODERS
 from graphpae.kernels.backend import on_host
 from graphpae.kernels.batch import Batch
 from graphpae.methods.base import Method, MethodConfig, register
-from graphpae.nn.corruptions import mask_nodes, offset_positions
+from graphpae.nn.aside import aside
+from graphpae.nn.corruptions import NodeMask, mask_nodes, offset_positions
 from graphpae.nn.decoder import Decoder
 from graphpae.nn.encoder import Encoder
 from graphpae.nn.losses import scaled_cosine_error
@@ -45,7 +46,7 @@ class GraphPAE(Method):
 
     def __init__(self, encoder: Encoder, config: GraphPAEConfig) -> None:
         super().__init__(encoder, config)
-        width = encoder.config.width
+        self.works_aside, width = bool(config.position_loss_weight), encoder.config.width
         self.feature_decoder = Decoder(width, width, encoder.shape.maskable)
         if encoder.dual_path:
             self.position_decoder = Decoder(encoder.edge_width, 128, 1)
@@ -60,10 +61,18 @@ class GraphPAE(Method):
         config = self.config
         mask = mask_nodes(batch, config.mask_ratio, config.replace_ratio, step.rng)
         moved = offset_positions(batch, mask.rows, config.noise, step.rng)
-        # Without a position loss there is no second pass, so the first takes both corruptions.
-        seen = batch if config.position_loss_weight else moved
+        if not config.position_loss_weight:  # There is no second pass, so the first takes both corruptions.
+            return self._feature_losses(moved, mask, step)
+        loss = self._distance_loss if self.encoder.dual_path else self._eigenvector_loss
+        position = aside(
+            lambda own: config.position_loss_weight * loss(batch, moved, mask.rows, own), self, step
+        )
+        return self._feature_losses(batch, mask, step) | {"position": position()}
+
+    def _feature_losses(self, batch: Batch, mask: NodeMask, step: Step) -> dict[str, Tensor]:
+        config = self.config
         pools = self.context_head is not None and self.encoder.shape.level == "graph"
-        layers = self.encoder(seen, step, mask, None if pools else mask.rows)
+        layers = self.encoder(batch, step, mask, None if pools else mask.rows)
         rebuilt = self.feature_decoder(take(layers[-1], mask.rows if pools else None), step)
         hidden_features = batch.feature_rows(mask.rows)[:, : batch.maskable]
         losses = {"feature": scaled_cosine_error(rebuilt, hidden_features, config.gamma)}
@@ -76,9 +85,6 @@ class GraphPAE(Method):
             else:
                 error = scaled_cosine_error(self._own_path(batch, step), batch.context, 1)
             losses["context"] = config.context_loss_weight * error
-        if config.position_loss_weight:
-            loss = self._distance_loss if self.encoder.dual_path else self._eigenvector_loss
-            losses["position"] = config.position_loss_weight * loss(batch, moved, mask.rows, step)
         return losses
 
     def embed(self, batch: Batch, step: Step) -> dict[str, Tensor]:

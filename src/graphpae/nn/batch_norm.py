@@ -1,4 +1,9 @@
-"""Batch normalisation that copes with one row, and with a batch shared among processes."""
+"""Batch normalisation that copes with one row, with two threads, and with a batch shared among processes."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any
 
 import torch
 import torch.nn.functional as F
@@ -6,12 +11,34 @@ from torch import Tensor, nn
 
 from graphpae.kernels.team import averaged, team
 
+_postponed: ContextVar[list[tuple[Any, Tensor, Tensor]] | None] = ContextVar("postponed", default=None)
+
+
+@contextmanager
+def postponing_updates() -> Iterator[Callable[[], None]]:
+    """Leave the running statistics alone until the function yielded is called."""
+    batches: list[tuple[Any, Tensor, Tensor]] = []
+
+    def update() -> None:
+        for norm, mean, variance in batches:  # through `data`, as torch's own update is: unseen by autograd
+            norm.running_mean.data.lerp_(mean, norm.momentum)
+            norm.running_var.data.lerp_(variance, norm.momentum)
+
+    token = _postponed.set(batches)
+    try:
+        yield update
+    finally:
+        _postponed.reset(token)
+
 
 def normalise(norm: nn.BatchNorm1d, states: Tensor) -> Tensor:
     if norm.training and team().size > 1:
         return _normalise_together(norm, states)
     # One row has no spread, so such a batch uses the running statistics.
     learning = norm.training and len(states) > 1
+    if learning and (batches := _postponed.get()) is not None:
+        batches.append((norm, torch.zeros(norm.num_features), torch.zeros(norm.num_features)))
+        return F.batch_norm(states, *batches[-1][1:], norm.weight, norm.bias, True, momentum=1.0)
     return F.batch_norm(states, norm.running_mean, norm.running_var, norm.weight, norm.bias, learning)
 
 

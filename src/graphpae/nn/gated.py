@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from graphpae.config.settings import EncoderConfig
 from graphpae.kernels import ops
+from graphpae.kernels.backend import on_host
 from graphpae.kernels.batch import Batch
 from graphpae.kernels.edges import Edges
 from graphpae.kernels.reference import Activation
@@ -18,6 +19,8 @@ from graphpae.nn.corruptions import NodeMask
 from graphpae.nn.encoder import Encoder, Shape
 from graphpae.nn.rows import take
 from graphpae.nn.step import Step
+
+_COLUMN_STEP = 32
 
 
 @dataclass(frozen=True)
@@ -126,6 +129,12 @@ class GatedEncoder(Encoder):
         )
 
     def _embedded(self, features: Tensor, table: Tensor, step: Step) -> States:
+        if features.shape[1] > 2 * _COLUMN_STEP and step.rng is not None and on_host(features):
+            # A batch has few of the elements and charges. Rounding their count up keeps the shapes few.
+            unused = features.abs().amax(0) == 0
+            count = -(-int((~unused).sum()) // _COLUMN_STEP) * _COLUMN_STEP
+            columns = unused.argsort(stable=True)[: max(count, 1)]
+            features, table = features.index_select(1, columns), table.index_select(1, columns)
         if features.shape[1] < self.config.width:
             return States(features, step.once(Tensor.t, table))
         return States(step.linear(features, table))

@@ -1,6 +1,7 @@
 """What the passes of one training or inference step share."""
 
 from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -20,12 +21,14 @@ class Step:
     rng: Draws dropout and corruptions; None at inference.
     steady: Every step has the same batch, and so the same shapes.
     progress: The share of the training that is done.
+    helper: A second thread, for `aside`.
     """
 
     dtype: torch.dtype = torch.float32
     rng: torch.Generator | None = None
     steady: bool = False
     progress: float = 0.0
+    helper: Executor | None = None
     _known: dict[tuple[Any, ...], tuple[Any, Tensor]] = field(default_factory=dict)
 
     def once(self, compute: Callable[..., Tensor], *inputs: Any) -> Tensor:

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from itertools import islice
 
 import numpy as np
@@ -17,6 +18,7 @@ from graphpae.kernels.team import averaged, once, team
 from graphpae.loaders.prefetch import prefetched
 from graphpae.loaders.whole import WholeLoader
 from graphpae.methods.base import Method
+from graphpae.nn.aside import second_lane
 from graphpae.nn.step import Step
 from graphpae.training.checkpoint import Checkpoint, Progress
 
@@ -32,9 +34,10 @@ def train(method: Method, loader: WholeLoader, config: TrainConfig) -> Iterator[
     checkpoint = Checkpoint(method, trainer.optimiser, run, wanted=not config.seconds)
     progress = checkpoint.restore()
     yield from list(progress.history)
-    with reusing_memory():
+    in_lanes = method.works_aside and loader.graph.offsets is not None and loader.device.type == "cpu"
+    with reusing_memory(), second_lane(in_lanes and team().size == 1) as helper:
         while not progress.finished:
-            for _ in trainer.steps(progress):
+            for _ in trainer.steps(progress, helper):
                 checkpoint.save_if_due(progress)
             yield trainer.end_epoch(progress)
     checkpoint.finish(progress)
@@ -57,7 +60,7 @@ class Trainer:
             self.model = nn.parallel.DistributedDataParallel(method, find_unused_parameters=True)
         self.started = time.monotonic()
 
-    def steps(self, progress: Progress) -> Iterator[None]:
+    def steps(self, progress: Progress, helper: Executor | None) -> Iterator[None]:
         """Take the steps that are left of the present epoch, yielding after each."""
         config, loader, epoch = self.config, self.loader, len(progress.history)
         count = min(len(loader), config.epoch_steps or len(loader))
@@ -68,7 +71,7 @@ class Trainer:
             spent = self._share_of_time()
             done = min(max((epoch + progress.steps / count) / config.epochs, spent), 1)
             self.rng.manual_seed(seed + progress.steps * team().size)
-            losses = self.gradients(batch, Step(self.dtype, self.rng, loader.steady, done))
+            losses = self.gradients(batch, Step(self.dtype, self.rng, loader.steady, done, helper))
             self._update(done)
             progress.sums = {
                 name: loss.detach() + progress.sums.get(name, 0) for name, loss in losses.items()
