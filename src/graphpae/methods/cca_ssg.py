@@ -41,7 +41,7 @@ class CCASSG(Method):
         views = (random_view(batch, config.feature_drop, config.edge_drop, step.rng) for _ in "ab")
         first, second = (_standardised(self.encoder(view, step)[-1].float()) for view in views)
         identity = torch.eye(first.shape[1], device=first.device)
-        correlations = torch.stack([dot_products(*[z.T] * 2, step) / count for z in (first, second)])
+        correlations = torch.stack([dot_products(z.T, z.T, step) / count for z in (first, second)])
         return {
             "invariance": -(first * second).sum() / count,
             "decorrelation": config.decorrelation_loss_weight * (correlations - identity).square().sum(),

@@ -68,8 +68,8 @@ class GATLayer(Convolution):
         # Maps projected states to each head's source term, then its target term: [outputs, 2H].
         scorer = torch.cat([torch.block_diag(*end) for end in self.attention.chunk(2)]).T
         terms = step.product(states, scorer if projected else self.weight @ scorer).float()
-        edges = batch.edges
-        logits = ops.edge_sum(terms.new_zeros(len(edges), self.heads), *terms.chunk(2, dim=1), edges)
+        edges, (of_source, of_target) = batch.edges, terms.chunk(2, dim=1)
+        logits = ops.edge_sum(terms.new_zeros(len(edges), self.heads), of_source, of_target, edges)
         weights = ops.edge_softmax(logits, edges)
         if batch.edge_weights is not None:
             weights = weights * batch.edge_weights[:, None]

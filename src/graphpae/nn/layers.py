@@ -57,7 +57,7 @@ class Perceptron(nn.Module):
         self.dropout = dropout
         self.hidden = nn.ModuleList(nn.Linear(*pair, bias=False) for pair in pairwise(sizes[:-1]))
         self.between = nn.ModuleList(Nonlinearity(size, activation, norm) for size in sizes[1:-1])
-        self.last = nn.Linear(*sizes[-2:])
+        self.last = nn.Linear(sizes[-2], sizes[-1])
 
     def forward(self, states: Tensor, step: Step) -> Tensor:
         for linear, between in zip(cast(Iterable[nn.Linear], self.hidden), self.between, strict=True):
