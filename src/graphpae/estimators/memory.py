@@ -72,12 +72,10 @@ class Load:
         per_node = 12 * encoder.width * (encoder.layers + 1) + 10 * self._code_width(config)
         # The first layer's and the decoder's weights, each with its gradient and Adam's two moments.
         weights = 36 * encoder.width * (self._code_width(config) + encoder.width * encoder.layers)
+        per_entry = 60 + 24 * encoder.layers * self._edge_width(config)
+        per_entry += 2400 * (encoder.kind == "gated")  # its distances are encoded one by one
         passes = known_methods()[config.method["name"]].passes
-        return (
-            weights
-            + int(passes * nodes * per_node)
-            + entries * (60 + 24 * encoder.layers * self._edge_width(config))
-        )
+        return weights + int(passes * nodes * per_node) + entries * per_entry
 
     def inference(self, config: Config) -> int:
         encoder = config.encoder
@@ -87,7 +85,7 @@ class Load:
 
     def _blending(self, config: Config) -> int:
         """The states, and beside them first a few copies of the blend's scores and axes, then the vectors."""
-        fitting = 3 * min(self.nodes, 50_000) + 4 * (min(self.nodes, 30_000) + self.features)
+        fitting = 4 * min(self.nodes, 50_000) + 5 * (min(self.nodes, 30_000) + self.features)
         states = self.nodes * config.encoder.width * config.encoder.layers
         return 4 * (states + config.readout.dimensions * max(fitting, self.kept_vectors))
 

@@ -17,6 +17,7 @@ from graphpae.kernels.team import once, team
 log = logging.getLogger(__name__)
 _FANOUT = (10, 5, 2)
 _SEEDS = (512, 128, 32)
+_GPU_SHARE = 0.6  # the estimates are of a CPU's step, which skips more work
 _NARROWER = "train a narrower model (--set encoder.width=64 --set readout.dimensions=128)"
 _ENTRIES_A_NODE = 50  # that many cost a step as much time as one node
 _LARGE = 80_000  # nodes; beyond them a sample is several times quicker than the whole
@@ -46,7 +47,7 @@ class Plan:
         nodes = adjacency.shape[0]
         load = Load(nodes, 2 * adjacency.nnz, features.shape[1], size, 0 if streamed else nodes)
         limit = load.held + free_bytes() if max_memory is None else parse_size(max_memory)
-        gpu_limit = torch.cuda.mem_get_info()[0] if device.type == "cuda" else math.inf
+        gpu_limit = _GPU_SHARE * torch.cuda.mem_get_info()[0] if device.type == "cuda" else math.inf
         return once(cls, load, limit, gpu_limit)  # all members must choose alike
 
     def for_training(self, config: Config, may_sample: bool, hurry: bool) -> Config:
@@ -77,7 +78,7 @@ class Plan:
             needed := max(self.load.inference(config), training * self.load.training(config))
         ) > self.gpu_limit:
             raise InputError(
-                f"This run needs about {_gib(needed)} on the GPU, which has {_gib(self.gpu_limit)} free. "
+                f"This run needs about {_gib(needed)} on the GPU, but {_gib(self.gpu_limit)} may be used. "
                 f"Use --device cpu, or {_NARROWER}."
             )
         needed = self.load.peak(config, training)
