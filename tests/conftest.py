@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import settings
-from rdkit import Chem
 
 if not shutil.which("nvidia-smi"):  # Before anything imports Triton: it then runs the GPU kernels on the CPU.
     os.environ.setdefault("TRITON_INTERPRET", "1")
@@ -98,6 +97,7 @@ def molecules():
 @pytest.fixture(scope="session")
 def spell():
     """Write a molecule with its atoms and fragments shuffled, and maybe in Kekulé form, with H or maps."""
+    from rdkit import Chem
 
     def write(smiles, random):
         molecule = Chem.MolFromSmiles(smiles)
