@@ -1,14 +1,24 @@
 """The `graphpae` command."""
 
+import io
 import logging
 import os
 import re
 import sys
-from importlib import import_module, util
 from typing import Annotated
 
 import typer
 
+from graphpae.cli.benchmark import benchmark
+from graphpae.cli.datasets import datasets
+from graphpae.cli.embed import embed
+from graphpae.cli.evaluate import evaluate
+from graphpae.cli.finetune import finetune
+from graphpae.cli.methods import methods
+from graphpae.cli.predict import predict
+from graphpae.cli.reproduce import reproduce
+from graphpae.cli.spectrum import spectrum
+from graphpae.cli.tune import tune
 from graphpae.config.version import VERSION
 from graphpae.errors import GraphPAEError, SettingError
 from graphpae.training.retention import one_job
@@ -20,9 +30,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for name in "embed evaluate finetune predict benchmark tune spectrum reproduce methods datasets".split():  # noqa: SIM905
-    if util.find_spec(f"graphpae.cli.{name}"):
-        app.command()(getattr(import_module(f"graphpae.cli.{name}"), name))
+for command in (embed, evaluate, finetune, predict, benchmark, tune, spectrum, reproduce, methods, datasets):
+    app.command()(command)
 
 
 def _show_version(wanted: bool) -> None:
@@ -57,6 +66,8 @@ def main(args: list[str] | None = None) -> None:
     # By default torch's idle threads spin for milliseconds, which makes training many times slower
     # as soon as another program wants a core.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Redirected on Windows, it cannot encode every name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     logger, handler = logging.getLogger("graphpae"), _Messages()
     logger.addHandler(handler)
     # Under torchrun only the first process speaks.

@@ -32,7 +32,9 @@ def choose_dtype(precision: str, device: torch.device) -> torch.dtype:
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = torch.backends.mkldnn.is_available() and torch.cpu._is_avx512_bf16_supported()
+        native = torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get(
+            "avx512_bf16", False
+        )
     return torch.bfloat16 if native else torch.float32
 
 
