@@ -12,6 +12,7 @@ from graphpae import GraphEmbedder, MoleculeEmbedder, NodeEmbedder
 from graphpae.config.resolve import preset_names
 from graphpae.errors import SettingError
 from graphpae.methods.base import known_methods
+from graphpae.training.loop import Trainer
 
 METHODS = {name: method for name, method in known_methods().items() if not method.needs_labels}
 NODE_METHODS, GRAPH_METHODS = (
@@ -58,6 +59,26 @@ def test_the_seed_alone_decides_the_vectors(name, estimator, data_for):
     )
     np.testing.assert_array_equal(first, again)
     assert not np.allclose(first, other)
+
+
+@pytest.mark.parametrize(("name", "estimator"), CASES)
+def test_an_interrupted_run_resumes_exactly(name, estimator, data_for, monkeypatch):
+    embedder, gradients, steps = small(estimator, name, 6), Trainer.gradients, []
+    expected = embedder.fit_transform(data_for(estimator))
+
+    def interrupted(*arguments):
+        steps.append(1)
+        if len(steps) == 4:
+            raise KeyboardInterrupt
+        return gradients(*arguments)
+
+    monkeypatch.setenv("GRAPHPAE_CHECKPOINT_SECONDS", "0")
+    monkeypatch.setattr("graphpae.training.checkpoint._LARGEST_OVERHEAD", np.inf)
+    monkeypatch.setattr(Trainer, "gradients", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        embedder.fit(data_for(estimator))
+    np.testing.assert_array_equal(embedder.fit_transform(data_for(estimator)), expected)
+    assert len(steps) == 7
 
 
 @pytest.mark.parametrize(("name", "estimator"), CASES)

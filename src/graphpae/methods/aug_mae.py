@@ -69,15 +69,13 @@ class AugMAE(GraphMAE):
         mask = self._mask_with(followed.detach() > 0.5, config.mask_ratio * (1 - share), batch, step)
         visible, step = mask.others(batch.node_count), replace(step, steady=False)
         states = self.encoder(scale_nodes(batch, 1 - reversed_gradient(followed)), step, mask)[-1]
+        bridged = self.bridged(take(states, visible), visible, batch, step)
+        crowding = (1 - share) * self._crowding(states, mask, batch, step)
+        imbalance = 1 / torch.sin(math.pi * picks.mean().clamp(0.01, 0.99)) - 1
         return {
-            "feature": self.rebuilding_error(
-                self.bridged(take(states, visible), visible, batch, step), mask, batch, step
-            ),
-            "uniformity": config.uniformity_loss_weight
-            * (1 - share)
-            * self._crowding(states, mask, batch, step),
-            "balance": config.balance_loss_weight
-            * (1 / torch.sin(math.pi * picks.mean().clamp(0.01, 0.99)) - 1),
+            "feature": self.rebuilding_error(bridged, mask, batch, step),
+            "uniformity": config.uniformity_loss_weight * crowding,
+            "balance": config.balance_loss_weight * imbalance,
         }
 
     def parameter_groups(self) -> list[dict[str, Any]]:
@@ -103,6 +101,5 @@ class AugMAE(GraphMAE):
         """The mean of 2 (cosine - 1) over all pairs of nodes, or of graphs."""
         if self.encoder.shape.level == "graph":
             states = pool(states.index_fill(0, mask.rows, 0), batch.graph_sizes, "mean")
-        return 2 * (
-            F.normalize(step.product(states, self.spreader).float().relu()).mean(0).square().sum() - 1
-        )
+        directions = F.normalize(step.product(states, self.spreader).float().relu())
+        return 2 * (directions.mean(0).square().sum() - 1)

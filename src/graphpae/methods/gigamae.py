@@ -76,15 +76,12 @@ class GiGaMAE(Method):
     def forward(self, batch: Batch, step: Step) -> dict[str, Tensor]:
         assert batch.context is not None
         config, rng = self.config, step.rng
-        blank, removed = (
-            uniform(batch, batch.node_count, rng) < config.mask_ratio,
-            choose_edges(batch, config.edge_drop, rng),
-        )
+        blank = uniform(batch, batch.node_count, rng) < config.mask_ratio
+        removed = choose_edges(batch, config.edge_drop, rng)
         cut = torch.zeros_like(blank).index_fill_(0, batch.edges.sources[removed], True)
         rows = some_rows(batch, config.sample, rng)
-        states = self.encoder(without_edges(scale_nodes(batch, (~blank).float()), removed), step, None, rows)[
-            -1
-        ]
+        seen = without_edges(scale_nodes(batch, (~blank).float()), removed)
+        states = self.encoder(seen, step, None, rows)[-1]
         groups = [(cut + 2 * blank.long())[rows].eq(number).nonzero()[:, 0] for number in (1, 2, 3)]
         both, varying, losses = batch.context[rows], replace(step, steady=False), {}
         targets = {"structure": both[:, :_WALKS], "feature": both[:, _WALKS:], "joint": both}
@@ -97,9 +94,8 @@ class GiGaMAE(Method):
     def _contrast(self, target: Tensor, predicted: Tensor, step: Step) -> Tensor:
         """Each target must find its own prediction among the others, and among the other targets."""
         among_targets = cosines(target, target, step).fill_diagonal_(-math.inf)
-        return info_nce(
-            torch.cat([cosines(target, predicted, step), among_targets], dim=1) / self.config.temperature
-        )
+        logits = torch.cat([cosines(target, predicted, step), among_targets], dim=1)
+        return info_nce(logits / self.config.temperature)
 
 
 def _whitened(features: Matrix, most: int, seed: int) -> np.ndarray:

@@ -7,6 +7,7 @@ from torch import Tensor
 
 from graphpae.config.section import NOT_NEGATIVE, setting
 from graphpae.kernels.batch import Batch
+from graphpae.kernels.team import averaged
 from graphpae.methods.base import register
 from graphpae.methods.graphcl import ContrastConfig, GraphCL
 from graphpae.nn.augmentations import Augmentation
@@ -47,7 +48,7 @@ class JOAO(GraphCL):
         loss = self.contrast(clean, batch, kinds, step)
         with torch.no_grad():
             measured = self.counts.argmin()
-            self.sums[measured] += self.contrast(clean, batch, measured.expand_as(kinds), step)
+            self.sums[measured] += averaged(self.contrast(clean, batch, measured.expand_as(kinds), step))
             self.counts[measured] += 1
         return {"contrast": loss}
 

@@ -64,8 +64,6 @@ class MaskGAE(Method):
             return choose_edges(batch, self.config.mask_ratio, step.rng)
         links, places = batch.links
         starts = some_rows(batch, int(self.config.mask_ratio * batch.node_count), step.rng)
-        # A walk reads a row, so it runs against the edges that it lists.
-        walked = batch.edges.reversed[1][
-            places[walk(links, starts, self.encoder.config.layers + 1, step.rng)]
-        ]
+        taken = places[walk(links, starts, self.encoder.config.layers + 1, step.rng)]
+        walked = batch.edges.reversed[1][taken]  # a row lists incoming edges, which a walk runs against
         return torch.zeros_like(batch.distances, dtype=torch.bool).index_fill_(0, walked.flatten(), True)
