@@ -131,3 +131,11 @@ def test_from_scratch_is_the_network_alone(assay, tiny):
 def test_settings_that_cannot_work_are_refused(assay, params, message):
     with pytest.raises(SettingError, match=message):
         MoleculeRegressor(**params).fit(assay, "mass")
+
+
+def test_a_label_that_spans_decades_is_predicted_positive_and_within_a_factor(assay, tiny):
+    potency = 10 ** ((assay["mass"] - 5400) / 60)
+    regressor = MoleculeRegressor(settings=tiny, ensemble=2).fit(assay["smiles"][::2], potency[::2])
+    predicted = regressor.predict_frame(assay["smiles"][1::2])
+    assert np.abs(np.log10(predicted["mass"].to_numpy() / potency[1::2])).mean(skipna=False) < 1
+    assert predicted["mass"].corr(predicted["mass_spread"]) > 0.8

@@ -96,7 +96,7 @@ def _log_parts(trial: Any) -> None:
     from graphpae.graph.table import some
 
     for part, rows in trial.parts.items() if len(trial.parts) > 1 else ():
-        scores = some((f"{METRICS[row.metric].title} {shown(row.mean)}" for row in rows), 4)
+        scores = some((f"{METRICS[row.metric].title} {shown(row.mean)} ({row.label})" for row in rows), 4)
         log.info(
             "The share of the %s is %.0f%%; alone: %s.", part, 100 * trial.predictor.shares[part], scores
         )

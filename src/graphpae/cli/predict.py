@@ -43,6 +43,7 @@ def predict(
 
     from graphpae.cli.embedding import Embedding
     from graphpae.finetuning.load import load
+    from graphpae.graph.table import counted
     from graphpae.io.vectors import write_vectors
 
     estimator = load(model, threads=threads, device=device)
@@ -63,7 +64,7 @@ def predict(
     feed = Embedding(data, _AsEmbedder(estimator))
     tables = ((_joined(first, estimator.as_frame(rows)), rows[:, :0]) for first, rows in feed.chunks())
     count, seconds = write_vectors(output, tables, raw_text), time.monotonic() - started
-    log.info(f"Wrote predictions for {count:,} rows to {output} in {seconds:.1f} s.")
+    log.info("Wrote predictions for %s to %s in %.1f s.", counted(count, "row"), output, seconds)
     if as_json:
         labels = [task.name for task in estimator.predictor_.tasks]
         result = {"kind": data.kind, "rows": count, "labels": labels, "invalid": feed.invalid}

@@ -73,10 +73,8 @@ class Transfer:
         )
         if finished := record.read():
             return finished
-        recipe, started = (
-            Recipe.of(embedder if is_new else self._pretrained, settings, is_new, 1, seed),
-            time.monotonic(),
-        )
+        recipe = Recipe.of(embedder if is_new else self._pretrained, settings, is_new, 1, seed)
+        started = time.monotonic()
         with using_threads(self.threads):
             rows = Trial.run(recipe, as_subject(qm9), ()).rows
         return record.write(

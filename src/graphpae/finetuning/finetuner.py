@@ -35,7 +35,7 @@ from graphpae.training.progress import showing_messages
 from graphpae.training.retention import one_job
 
 log = logging.getLogger(__name__)
-_VALIDATION_SHARE = 0.15
+_SHARES = (0.85, 0.15, 0)  # of `fit`, which tests on nothing
 _CHUNK = 10_000  # molecules held as graphs at once
 
 
@@ -128,11 +128,8 @@ class Finetuner(BaseEstimator):
             start = recipe.start(without_columns(subject.data, [*subject.labels, *hidden]))
             known = np.any([~np.isnan(target.values) for target in targets], axis=0)
             _report(start.look.problems, len(known), "are left out")
-            rows, shares = (
-                np.flatnonzero(known & valid_rows(start.look)),
-                (1 - _VALIDATION_SHARE, _VALIDATION_SHARE, 0),
-            )
-            train, validation, _ = random_split(targets, rows, np.arange(len(known)), recipe.seed, shares)
+            rows = np.flatnonzero(known & valid_rows(start.look))
+            train, validation, _ = random_split(targets, rows, np.arange(len(known)), recipe.seed, _SHARES)
             lesson = Lesson.of(targets, train, validation, subject.table.frame)
             if lacking := set(subject.labels) - {task.name for task in lesson.tasks}:
                 raise InputError(

@@ -101,10 +101,8 @@ def _fit_task(
 def _calibration(scores: np.ndarray, truth: np.ndarray) -> tuple[float, np.ndarray]:
     """Fit softmax(sharpness * scores + biases) to one-hot classes, smoothed by one imagined row."""
     size = float(scores.std()) or 1.0
-    scores, truth = (
-        scores.astype(np.float64) / size,
-        (truth * len(truth) + 1 / truth.shape[1]) / (len(truth) + 1),
-    )
+    scores = scores.astype(np.float64) / size
+    truth = (truth * len(truth) + 1 / truth.shape[1]) / (len(truth) + 1)
 
     def loss(values: np.ndarray) -> tuple[float, np.ndarray]:
         logs = special.log_softmax(values[0] * scores + values[1:], axis=1)

@@ -113,10 +113,8 @@ class Recipe:
                 The outputs are from before that.
         """
         base, look, lesson = start.base, start.look, lesson.among(valid_rows(start.look))
-        own, device = (
-            finetune_config(base.kind, len(lesson.labels), len(lesson.train), self.settings),
-            choose_device(self.embedder.device),
-        )
+        own = finetune_config(base.kind, len(lesson.labels), len(lesson.train), self.settings)
+        device = choose_device(self.embedder.device)
         members, beside = self._plain_parts(start, lesson, own), columns_beside(look, start.vectors, own)
         for member in range(self.ensemble if own.epochs else 0):
             how = "Training from scratch" if self.from_scratch else "Fine-tuning"

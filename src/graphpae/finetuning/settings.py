@@ -10,9 +10,7 @@ from graphpae.config.settings import Config, Kind
 
 _EXAMPLES = 100_000  # that a collection's network sees by default, unless that makes too few or many epochs
 _FEWEST_EPOCHS = 12
-_ROWS_FOR_BESIDE = (
-    2000  # With fewer, the head learns the descriptors by heart and repeats the probe's errors.
-)
+_ROWS_FOR_BESIDE = 2000  # With fewer, a head that sees descriptors only repeats the probe's errors.
 _MOST_NODES_BESIDE = 200_000  # The head takes three more copies of their vectors.
 # Where labels follow, a longer pre-training on a collection adds time and little else.
 SHORT_PRETRAINING = {"train.epochs": 10}

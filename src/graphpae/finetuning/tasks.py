@@ -4,6 +4,7 @@ Every part of a predictor gives the same outputs, [rows, C]: for each task in tu
 or a probability for each class.
 """
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,9 @@ import pandas as pd
 
 from graphpae.evaluation.targets import Target
 
+log = logging.getLogger(__name__)
+_SPAN_FOR_LOGARITHMS = 100  # from the 5th percentile to the 95th
+
 
 @dataclass(frozen=True)
 class Task:
@@ -21,19 +25,25 @@ class Task:
     Attributes:
         classes: Words, numbers or booleans, as the user gave them; empty for regression.
         centre, scale: The training rows' mean and standard deviation, for regression.
+        logarithmic: The label is learnt as its logarithm, to which `centre` and `scale` then belong.
     """
 
     name: str
     classes: list[Any] = field(default_factory=list)
     centre: float = 0.0
     scale: float = 1.0
+    logarithmic: bool = False
 
     @classmethod
     def of(cls, target: Target, train: np.ndarray, cells: pd.Series | None = None) -> "Task":
         """Learn the scale from the training rows. `cells`, the column as given, keeps the classes' type."""
         if not target.classes:
             known = target.values[target.labelled(train)]
-            return cls(target.name, [], float(known.mean()), float(known.std()) or 1.0)
+            low, high = np.quantile(known, [0.05, 0.95])
+            if logarithmic := bool(known.min() > 0 and high >= _SPAN_FOR_LOGARITHMS * low):
+                log.info("%r is positive and spans decades, so it is learnt on a log scale.", target.name)
+                known = np.log(known)
+            return cls(target.name, [], float(known.mean()), float(known.std()) or 1.0, logarithmic)
         first = np.unique(target.values, return_index=True)[1][: len(target.classes)]
         given = target.classes if cells is None else cells.iloc[first].tolist()
         return cls(target.name, list(map(_plain_class, given, target.classes)))
@@ -49,7 +59,14 @@ class Task:
         )
 
     def in_units(self, outputs: np.ndarray) -> np.ndarray:
-        return outputs.astype(np.float64) * self.scale + self.centre
+        values = outputs.astype(np.float64) * self.scale + self.centre
+        return np.exp(values) if self.logarithmic else values
+
+    def scaled(self, values: np.ndarray) -> np.ndarray:
+        """Undo `in_units`. What has no logarithm becomes a gap."""
+        return (
+            (np.log(np.where(values > 0, values, np.nan)) if self.logarithmic else values) - self.centre
+        ) / self.scale
 
 
 def _plain_class(given: Any, name: str) -> Any:
@@ -91,12 +108,10 @@ class Lesson:
         """Take the targets that have a training label. `frame` holds their columns as given."""
         taught = [target for target in targets if len(target.labelled(train))]
         tasks = [Task.of(target, train, None if frame is None else frame[target.name]) for target in taught]
-        labels, rows = (
-            np.full((len(targets[0].values), len(tasks)), np.nan, np.float32),
-            np.r_[train, validation],
-        )
+        labels = np.full((len(targets[0].values), len(tasks)), np.nan, np.float32)
+        rows = np.r_[train, validation]
         for index, (task, target) in enumerate(zip(tasks, taught, strict=True)):
-            labels[rows, index] = (target.values[rows] - task.centre) / task.scale
+            labels[rows, index] = task.scaled(target.values[rows])
         return cls(tasks, labels, train, validation)
 
     def among(self, valid: np.ndarray) -> "Lesson":
@@ -129,5 +144,6 @@ def as_frame(tasks: Sequence[Task], outputs: np.ndarray, spreads: np.ndarray | N
             columns.append(pd.Series(task.in_units(own[:, 0]), name=task.name))
         if spreads is not None:
             spread = spreads[:, span][np.arange(len(best)), best] * task.scale
+            spread = spread * task.in_units(own[:, 0]) if task.logarithmic else spread
             columns.append(pd.Series(spread, name=f"{task.name}_spread"))
     return pd.concat(columns, axis=1)

@@ -81,10 +81,8 @@ class Trial:
                 )
                 problem = replace(problem, data=without_columns(problem.data, sorted(unused)))
             with repeats_silenced():
-                workers, directed = (
-                    embedder.threads or joblib.cpu_count(),
-                    getattr(embedder, "directed", None),
-                )
+                workers = embedder.threads or joblib.cpu_count()
+                directed = getattr(embedder, "directed", None)
                 columns += baseline_rows(problem, workers, directed)
                 untrained = clone(embedder).set_params(epochs=0, verbose=False)
                 columns.append(train_and_score(problem, untrained, seeds, "untrained encoder")[0])
