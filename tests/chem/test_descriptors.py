@@ -6,10 +6,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rdkit.Chem import Descriptors
 
-from graphpae.chem.descriptors import DESCRIPTOR_NAMES, count_fingerprints, descriptors
+from graphpae.chem.descriptors import DESCRIPTOR_NAMES, describe
 from graphpae.chem.graphs import featurise
 from graphpae.chem.parsing import parse, respell
 from graphpae.errors import SettingError
+
+
+def descriptors(items, names=DESCRIPTOR_NAMES):
+    return describe(items, 1, names)[0]
+
+
+def count_fingerprints(items):
+    return describe(items, 1, [])[1]
 
 
 def test_benzene_has_three_environments_six_times_each_and_junk_has_none():

@@ -150,6 +150,12 @@ def test_damaged_and_missing_files_are_refused(tmp_path, name):
         read(tmp_path, gzip.compress(PLAIN.encode())[:30], name)
 
 
+def test_gap_words_are_gaps_only_among_numbers(tmp_path):
+    frame = read(tmp_path, "id;n;k;land;all\na;1,5;1.200;NA;NA\nb;NA;n/a;DE;NA\nc;-2,25;7;-;NA\n").frame
+    assert frame[["n", "k"]].fillna(0).to_dict("list") == {"n": [1.5, 0, -2.25], "k": [1200, 0, 7]}
+    assert frame[["land", "all"]].to_dict("list") == {"land": ["NA", "DE", "-"], "all": ["NA"] * 3}
+
+
 def test_a_number_that_reads_both_ways_is_reported(tmp_path, caplog):
     with caplog.at_level(logging.WARNING):
         assert read(tmp_path, 'id,n\na,"1,234"\nb,999\n').frame["n"].tolist() == [1234, 999]

@@ -20,22 +20,12 @@ DESCRIPTOR_NAMES = tuple(FUNCTIONS)
 Description = tuple[np.ndarray, sparse.csr_array]
 
 
-def count_fingerprints(items: Iterable[Any], workers: int = 1) -> sparse.csr_array:
-    """Return ECFP counts of radius 2 as float32, [items, 2048]. An invalid item's row is empty."""
-    return sparse.vstack(map_chunks(_fingerprints, items, workers), format="csr")
-
-
-def descriptors(items: Iterable[Any], workers: int = 1, names: Sequence[str] | None = None) -> np.ndarray:
-    """Return the named descriptors, or all of DESCRIPTOR_NAMES, as float64, [items, names].
-
-    A value that is not finite or cannot be computed is NaN, and so is an invalid item's row.
-    Some values, such as Ipc's, are too large for float32.
-    """
-    return describe(items, workers, DESCRIPTOR_NAMES if names is None else names)[0]
-
-
 def describe(items: Iterable[Any], workers: int, names: Sequence[str]) -> Description:
-    """Return `descriptors` and `count_fingerprints` together, from one parse."""
+    """Return the named descriptors, float64 [items, names], and ECFP4 counts, float32 [items, 2048].
+
+    A descriptor that is not finite or cannot be computed is NaN; some, such as Ipc, are too large for
+    float32. An invalid item has NaN descriptors and no counts.
+    """
     return join_descriptions(map_chunks(partial(_describe, checked(names)), items, workers, CHUNK_SIZE))
 
 
@@ -63,10 +53,6 @@ def join_descriptions(parts: Iterable[Description]) -> Description:
 
 def _describe(names: Sequence[str], items: list[Any]) -> Description:
     return describe_parsed(names, list(parse_each(items)))
-
-
-def _fingerprints(items: list[Any]) -> sparse.csr_array:
-    return _count_fingerprints(list(parse_each(items)))
 
 
 def _count_fingerprints(molecules: list[Any]) -> sparse.csr_array:

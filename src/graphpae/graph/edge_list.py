@@ -49,7 +49,7 @@ def edges_from_table(table: Table, source: str | None, target: str | None, weigh
         _check_kinds_apart(f"{table.name}: {source!r} and {target!r}", ids, ends, are_given)
     others = [name for name in frame.columns if name not in (source, target)]
     weight = _weight_column(table, weight, others)
-    directed = names_a_direction(source, target) or None
+    directed: bool | None = names_a_direction(source, target) or None
     if (kind := find_name(["type"], others)) and len(frame):  # Gephi declares the direction there.
         declared = {str(value).strip().lower() for value in frame[kind].unique()}
         if declared in ({"directed"}, {"undirected"}):

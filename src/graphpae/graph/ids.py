@@ -1,6 +1,7 @@
 """Ids are text, whatever type they arrive in."""
 
 from concurrent.futures import ThreadPoolExecutor
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -80,7 +81,7 @@ def number_endpoints(sources: pd.Series, targets: pd.Series) -> tuple[np.ndarray
         sources, targets = as_text(sources), as_text(targets)
     # Only the distinct cells are trimmed and reordered, which is far less work than all of them.
     codes, cells = pd.factorize(pd.concat([sources, targets], ignore_index=True), use_na_sentinel=False)
-    codes, order = _in_order_of_appearance(*np.split(codes, 2), len(cells))
+    codes, order = _in_order_of_appearance(codes[: len(sources)], codes[len(sources) :], len(cells))
     ids = as_text(pd.Series(cells.take(order)))
     merged = pd.factorize(unified(ids))[0]
     is_new = np.diff(np.maximum.accumulate(merged), prepend=-1) > 0
@@ -99,7 +100,7 @@ def _number_integers(left: np.ndarray, right: np.ndarray) -> tuple[np.ndarray, p
 
 def _in_order_of_appearance(left: np.ndarray, right: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Renumber codes below `count`. Returns the new ones, [E, 2], and the old code of each."""
-    index_type = np.int32 if 2 * len(left) < 2**31 else np.int64
+    index_type: Any = np.int32 if 2 * len(left) < 2**31 else np.int64
     codes = np.stack([left, right], axis=1, dtype=index_type)
     first_seen = np.full(count, codes.size, index_type)
     np.minimum.at(first_seen, codes.ravel(), np.arange(codes.size, dtype=index_type))

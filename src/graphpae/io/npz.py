@@ -29,7 +29,7 @@ def write_npz(path: Path, parts: Iterable[tuple[pd.DataFrame, np.ndarray]]) -> N
         pieces: list[Path] = []
         dtypes: dict[str, np.dtype] = {}
         for frame, vectors in parts:
-            floats.write(np.ascontiguousarray(vectors, dtype="<f4"))
+            floats.write(np.ascontiguousarray(vectors, dtype="<f4").data)
             rows, width = rows + len(vectors), vectors.shape[1]
             names = clean_names(
                 ["embeddings", "ids", *(name.replace("/", "_") for name in frame.columns[1:])]

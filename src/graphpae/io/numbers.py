@@ -9,6 +9,7 @@ GAP_WORDS = (
     *("", "na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "missing", "<na>", "\\n"),
     *("#n/a", "#div/0!", "#value!", "#num!", "#ref!", "-", "--", "\u2013", "\u2014", "?", "."),
 )
+_USUAL_GAPS = [spell(word) for word in GAP_WORDS for spell in (str.lower, str.upper, str.title)]
 _ORNAMENTS = "[$€£¥₹% ]"
 _GROUP_MARKS = "[ '\u2019]"
 
@@ -63,9 +64,14 @@ def parse_numbers(cells: pd.Series, decimal: str = ".") -> pd.Series:
 
 def numbers_if_all(cells: pd.Series, decimal: str = ".") -> pd.Series:
     """Turn a text column into numbers if it holds nothing else but gaps; otherwise leave it."""
-    for dtype in ("int64[pyarrow]", "float64[pyarrow]") if decimal == "." else ("int64[pyarrow]",):
+    # Arrow reads plain numbers among gaps, as R writes them, many times faster than the patterns do.
+    is_word = cells.isin(_USUAL_GAPS)
+    usual = cells.mask(is_word) if is_word.sum() < cells.count() else cells
+    if decimal == ",":  # With a point it may be thousands, which only the patterns can tell.
+        usual = usual.str.replace(".", "?").str.replace(",", ".")
+    for dtype in ("int64[pyarrow]", "float64[pyarrow]"):
         try:
-            plain = cells.astype(dtype)
+            plain = usual.astype(dtype)
         except ValueError:
             continue
         return plain.astype(float if plain.hasnans else plain.dtype.numpy_dtype)
