@@ -122,3 +122,11 @@ def test_oddly_named_ends_are_the_only_other_columns_or_are_given(tmp_path):
 def test_broken_grouped_tables_are_named_with_their_line(tmp_path, edges, nodes, message):
     with pytest.raises(InputError, match=message):
         grouped(tmp_path, edges, nodes)
+
+
+def test_ids_that_pandas_saved_as_floats_name_the_same_nodes(tmp_path):
+    (tmp_path / "edges.csv").write_text("graph,source,target\n1,1,2.0\n2,2,1.0\n")
+    (tmp_path / "nodes.csv").write_text("graph,id\n1.0,1\n1.0,2\n2.0,1\n2.0,2\n")
+    collection = read_grouped_edges(tmp_path / "edges.csv", tmp_path / "nodes.csv", "graph")
+    assert collection.offsets.tolist() == [0, 2, 4]
+    assert collection.network.adjacency.indices.tolist() == [1, 0, 3, 2]

@@ -11,7 +11,7 @@ import pandas as pd
 from graphpae.errors import InputError
 from graphpae.graph.collect import collect
 from graphpae.graph.endpoints import EDGE_HEADER_NAMES, named_endpoints
-from graphpae.graph.ids import as_text
+from graphpae.graph.ids import as_text, without_point
 from graphpae.graph.network import Collection
 from graphpae.graph.node_ids import NODE_HEADER_NAMES, likely_id_columns
 from graphpae.graph.table import Table, find_name, is_row_counter, some
@@ -50,12 +50,17 @@ def read_grouped_edges(
     keys, edge_attributes = _read_keyed(Path(edges), edge_keys, (graph_column, *EDGE_HEADER_NAMES))
     if keys.frame.shape[1] != 3:
         raise InputError(f"{edges}: cannot tell which columns are the ends. Pass --source and --target.")
-    cells = keys.frame.to_numpy(object)
-    endpoints = pd.DataFrame({"graph": cells[:, 0].repeat(2), "node": cells[:, 1:].ravel()})
+    graphs, sources, targets = (cells for _, cells in keys.frame.items())
+    sides = without_point(sources, targets), without_point(targets, sources)
+    endpoints = pd.concat(pd.DataFrame({"graph": graphs, "node": side}) for side in sides)
+    endpoints = endpoints.sort_index(kind="stable")
     listed, attributes = endpoints.iloc[:0], None
     if nodes is not None:
         node_table, attributes = _read_keyed(Path(nodes), node_keys, (graph_column, *NODE_HEADER_NAMES))
         listed = _checked_nodes(node_table)
+        for key in ("graph", "node"):
+            own, other = listed[key], endpoints[key]
+            listed[key], endpoints[key] = without_point(own, other), without_point(other, own)
     mentions = pd.concat([listed, endpoints], ignore_index=True)
     if mentions.empty:
         raise InputError(f"{edges} has no edges. Give it one row for each edge.")
@@ -100,7 +105,7 @@ def _read_keyed(
 def _checked_nodes(table: Table) -> pd.DataFrame:
     if table.frame.shape[1] != 2:
         raise InputError(f"{table.name} has no column of node ids beside the graph column. Add one.")
-    nodes = table.frame.set_axis(["graph", "node"], axis=1).astype(object)
+    nodes = table.frame.set_axis(["graph", "node"], axis=1)
     if (repeats := nodes.duplicated()).any():
         second = int(repeats.argmax())
         graph, node = nodes.iloc[second]
