@@ -13,7 +13,7 @@ from graphpae.io.numbers import decimal_mark, is_gap, parse_numbers
 
 logger = logging.getLogger(__name__)
 MAX_CLASSES = 1000
-_BOUND = r"^\s*[<>~=\u2264\u2265\u2248]+"
+_BOUND = "^\\s*[<>~=\u2264\u2265\u2248]+"  # not raw: Arrow has no escape for these signs
 # Fewer than among numbers: `none` and `-` are often classes.
 _GAPS_AMONG_WORDS = ("na", "n/a", "#n/a", "nan", "<na>", "null", "\\n", "?")
 
