@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -95,8 +96,9 @@ class Network(Method):
         by_task = zip(self._by_task(logits), self.tasks, strict=True)
         return torch.cat([own.softmax(1) if task.classes else own for own, task in by_task], 1).cpu().numpy()
 
+    @cached_property
     def tensors(self) -> list[Tensor]:
-        """The encoder's and the head's weights and running statistics, not copied."""
+        """The weights and running statistics, not copied. They are kept, so move the network first."""
         values = (*self.encoder.state_dict().values(), *self.head.state_dict().values())
         return [value for value in values if value.is_floating_point()]
 

@@ -8,12 +8,13 @@ from typing import Any
 from graphpae.config.section import NOT_NEGATIVE, POSITIVE, RATE, SWITCH, Section, between, one_of, setting
 from graphpae.config.settings import Config, Kind
 
-_EXAMPLES = 100_000  # that a collection's network sees by default, unless that makes too few or many epochs
-_FEWEST_EPOCHS = 12
+# A collection gets the usual epochs, more if they make few steps, and fewer if they show many examples.
+_FEWEST_EPOCHS, _MOST_EPOCHS = 12, 40
+_STEPS, _EXAMPLES = 360, 100_000
 _ROWS_FOR_BESIDE = 2000  # With fewer, a head that sees descriptors only repeats the probe's errors.
 _MOST_NODES_BESIDE = 200_000  # The head takes three more copies of their vectors.
 # Where labels follow, a longer pre-training on a collection adds time and little else.
-SHORT_PRETRAINING = {"train.epochs": 10}
+SHORT_PRETRAINING = {"train.epochs": 8}
 _OF_NODES = {"lr": 5e-3, "weight_decay": 5e-4, "dropout": 0.5, "head_dropout": 0.5, "epochs": 150}
 # Where nothing is pre-trained, these ordinary settings speak of the training with labels.
 _TWINS = {
@@ -29,7 +30,7 @@ _TWINS = {
 @dataclass(frozen=True)
 class FinetuneConfig(Section):
     section = "finetune"
-    epochs: int = setting(40, NOT_NEGATIVE, "The most passes over the labels; 0 leaves the network out.")
+    epochs: int = setting(25, NOT_NEGATIVE, "The most passes over the labels; 0 leaves the network out.")
     lr: float = setting(1.5e-3, POSITIVE, "Adam's learning rate, which decays to 0.")
     weight_decay: float = setting(0.0, NOT_NEGATIVE, "Adam's L2 penalty.")
     batch_size: int = setting(64, POSITIVE, "Graphs or molecules in a step.")
@@ -70,8 +71,9 @@ def finetune_config(kind: Kind, items: int, rows: int, given: Mapping[str, Any])
     if kind == "nodes":
         return FinetuneConfig.of({**_OF_NODES, "beside": items <= _MOST_NODES_BESIDE, **given})
     steps = math.ceil(rows / min(max(rows // 10, 16), FinetuneConfig.batch_size))
+    epochs = min(max(FinetuneConfig.epochs, _STEPS // steps), _EXAMPLES // rows)
     usual = {
-        "epochs": min(max(_EXAMPLES // rows, _FEWEST_EPOCHS), FinetuneConfig.epochs),
+        "epochs": min(max(epochs, _FEWEST_EPOCHS), _MOST_EPOCHS),
         "batch_size": math.ceil(rows / steps),  # A small last batch would upset the batch statistics.
         "beside": rows >= _ROWS_FOR_BESIDE,
     }

@@ -73,12 +73,9 @@ class Trial:
         columns, base, problem = [self.rows], self.start.base, self.problem
         if baselines:
             embedder, seeds = self.recipe.embedder, [self.recipe.seed]
-            if hasattr(
-                embedder, "model_"
-            ):  # The baselines get the columns that the model gets, and no others.
-                unused = set(columns_read := feature_columns(problem.data)) - set(
-                    among(columns_read, embedder.feature_columns_)
-                )
+            if hasattr(embedder, "model_"):  # The baselines get only the columns that the model gets.
+                offered = feature_columns(problem.data)
+                unused = set(offered) - set(among(offered, embedder.feature_columns_))
                 problem = replace(problem, data=without_columns(problem.data, sorted(unused)))
             with repeats_silenced():
                 workers = embedder.threads or joblib.cpu_count()

@@ -59,9 +59,7 @@ class Tuning(Network):
         self.register_buffer("progress", torch.zeros(2))
 
     def after_step(self, progress: float) -> None:
-        torch._foreach_lerp_(
-            self.average.tensors(), self.tensors(), 1 / (1 + _AVERAGED_SHARE * int(self.steps))
-        )
+        torch._foreach_lerp_(self.average.tensors, self.tensors, 1 / (1 + _AVERAGED_SHARE * int(self.steps)))
         self.steps += 1
         self.progress[0] = progress
 
@@ -75,14 +73,14 @@ class Tuning(Network):
     def after_training(self) -> None:
         if self.steps > self.checked_at:
             self._check()
-        torch._foreach_copy_(self.tensors(), self.best.tensors())
+        torch._foreach_copy_(self.tensors, self.best.tensors)
 
     def _check(self) -> None:
         if len(self.least_errors) < 2 or self._is_good(
             torch.tensor(self.judge(self.average)).to(self.least_errors)
         ):
             self.progress[1] = self.progress[0]
-            torch._foreach_copy_(self.best.tensors(), self.average.tensors())
+            torch._foreach_copy_(self.best.tensors, self.average.tensors)
         self.checked_at.copy_(self.steps)
 
     def _is_good(self, errors: Tensor) -> bool:
