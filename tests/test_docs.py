@@ -88,4 +88,5 @@ def test_links_lead_to_files():
         for page in PAGES
         for link in re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
     ]
-    assert links and not [(page.name, link) for page, link in links if not (page.parent / link).exists()]
+    assert links
+    assert [f"{page.name}: {link}" for page, link in links if not (page.parent / link).exists()] == []

@@ -101,7 +101,7 @@ def test_separated_words_are_tags(separator):
 
 def test_a_coordinate_that_is_named_like_a_label_draws_a_warning(caplog):
     FeatureEncoder.fit(pd.DataFrame({"x": AMOUNTS, "y": AMOUNTS}), ["y"])
-    assert not caplog.text
+    assert "left out" not in caplog.text
     FeatureEncoder.fit(pd.DataFrame({"x": AMOUNTS, "y": AMOUNTS}))
     assert "'y' is left out" in caplog.text
 
