@@ -87,7 +87,8 @@ class MoleculeEmbedder(TransformerMixin, Embedder):
             return look, embed(self.model_, look, device)
 
     def _rows(self, items: list[Any], first: int, device: torch.device) -> Rows:
-        model, problems = self._fitted(), {}
+        model = self._fitted()
+        problems: dict[int, str] = {}
         vectors = np.full((len(items), model.width), np.nan, np.float32)
         for start in range(0, len(items), _CHUNK):
             look, rows = self.look(items[start : start + _CHUNK]), vectors[start : start + _CHUNK]

@@ -6,12 +6,14 @@ A kernel is `kernel(part, parts, *arrays)` and does its own share of the rows, w
 import ctypes
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from typing import Any
 
 import numba
 import numpy as np
 import torch
+from numba.core.caching import FunctionCache
 from torch import Tensor
 
 _OPTIONS = {"nogil": True, "error_model": "numpy"}
@@ -21,11 +23,27 @@ _Task = ctypes.CFUNCTYPE(None, ctypes.c_void_p)
 inlined = numba.njit(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
 
 
+class _Cache(FunctionCache):
+    """Numba's cache of a kernel, where a damaged file or a full disk costs only a compilation."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        try:
+            return super().load_overload(sig, target_context)
+        except Exception:
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with suppress(Exception):
+            super().save_overload(sig, data)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
-    try:
-        return numba.njit(cache=True, **_OPTIONS)(function)
-    except RuntimeError:  # Neither the package's folder nor the home folder can be written.
-        return numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # Neither the package's folder nor the home folder can be written.
+        compiled._cache = _Cache(function)
+    return compiled
 
 
 @inlined
