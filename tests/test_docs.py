@@ -77,8 +77,9 @@ def test_the_example_method_trains(planted, monkeypatch):
     assert losses[-1] < losses[0]
 
 
-def test_the_table_of_settings_is_current():
-    script = runpy.run_path(ROOT / "docs/write_settings.py")
+@pytest.mark.parametrize("name", ["settings", "commands"])
+def test_the_generated_pages_are_current(name):
+    script = runpy.run_path(ROOT / f"docs/write_{name}.py")
     assert script["page"]() == script["PAGE"].read_text(encoding="utf-8")
 
 
