@@ -33,7 +33,9 @@ _FACEBOOK100 = ("reed98", "amherst41", "cornell5")
 
 def cells_of(experiment: str, datasets: Sequence[str] = ()) -> Iterator[Cell]:
     if experiment not in DATASETS:
-        raise SettingError(f"Unknown experiment {experiment!r}. {suggest(experiment, [*DATASETS, 'transfer'])}")
+        raise SettingError(
+            f"Unknown experiment {experiment!r}. {suggest(experiment, [*DATASETS, 'transfer'])}"
+        )
     for entry in map(find_entry, datasets or DATASETS[experiment]):
         name, preset = entry.name, f"paper/{'penn94' if entry.name in _FACEBOOK100 else entry.name}"
         if preset not in preset_names():
