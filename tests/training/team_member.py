@@ -115,4 +115,6 @@ with joined() as members:
     molecule_gradients_are_those_of_the_joined_batch(members)
     node_gradients_are_those_of_both_samples(members)
     uneven_shares_end_with_one_model_and_its_vectors(members)
-    print("agreed")
+threads = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+assert not [name for name in threads if "gloo" in name], threads  # they could abort the process at exit
+print("agreed")

@@ -17,6 +17,7 @@ from graphpae.estimators.vectors import Vectors
 from graphpae.features.structure import degree_features, scale_rows
 from graphpae.graph.graph import Graph, Matrix
 from graphpae.kernels.batch import Batch
+from graphpae.kernels.machine import release_memory
 from graphpae.kernels.team import each, once, team
 from graphpae.loaders.collection import CollectionLoader
 from graphpae.loaders.prefetch import prefetched
@@ -100,10 +101,13 @@ def fit_model(
         for losses in with_progress(epochs, config.train.epochs, "Epochs", verbose and team().leads):
             for name, loss in losses.items():
                 model.history.setdefault(name, []).append(loss)
+    # In this order a large graph's peak is lowest.
+    weights = None if views is None else once(views.weigh, look)
     blocks = _blocks(model, look, loader)
     del loader
-    if views is not None:
-        model.projection = once(lambda: fit_blend(blocks, views.weigh(look), config))
+    release_memory()
+    if weights is not None:
+        model.projection = once(fit_blend, blocks, weights, config)
     return model, Vectors(blocks, model.projection)
 
 

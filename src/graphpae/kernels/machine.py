@@ -82,4 +82,10 @@ def reusing_memory() -> Iterator[None]:
         # The values at which glibc's own adjustment ends.
         libc.mallopt(_M_MMAP_THRESHOLD, 1 << 25)
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 26)
-        libc.malloc_trim(0)
+        release_memory()
+
+
+def release_memory() -> None:
+    """Hand back to the system what glibc keeps of freed blocks."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)

@@ -3,11 +3,13 @@
 All members run the same code, so they reach these calls in the same order.
 """
 
+import gc
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from importlib import import_module
 from typing import Any, TypeVar
 
 import torch
@@ -56,6 +58,9 @@ def joined() -> Iterator[Team]:
     if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ["WORLD_SIZE"] == "1":
         yield team()
         return
+    # The group's threads must end before Python does, or the process aborts at exit. They end only when
+    # nothing holds the group, and this module would if an optimiser imported it later.
+    import_module("torch._dynamo")
     backend = "gloo"
     if torch.cuda.is_available():
         torch.cuda.set_device(int(os.environ["LOCAL_RANK"]) % torch.cuda.device_count())
@@ -68,6 +73,7 @@ def joined() -> Iterator[Team]:
         with working_as(Team(rank, size)) as members:
             yield members
     finally:
+        gc.collect()
         dist.destroy_process_group()
 
 

@@ -45,9 +45,13 @@ def normalise(norm: nn.BatchNorm1d, states: Tensor) -> Tensor:
 def _normalise_together(norm: nn.BatchNorm1d, states: Tensor) -> Tensor:
     """Take the statistics of the whole team's batch. Torch's SyncBatchNorm does not run on a CPU."""
     assert norm.running_mean is not None and norm.running_var is not None and norm.momentum is not None
-    rows = states.double()
+    rows = states.float()
+    centre = rows.detach().sum(0) / max(len(rows), 1)  # keeps the squares small enough for float32
+    apart, middle = rows - centre, centre.double()
+    first, second = apart.sum(0).double(), torch.linalg.vecdot(apart, apart, dim=0).double()
+    total = first + len(rows) * middle
     sums = averaged(
-        torch.stack([rows.sum(0), rows.square().sum(0), rows.new_full(rows.shape[1:], len(rows))])
+        torch.stack([total, second + middle * (first + total), torch.full_like(total, len(rows))])
     )
     mean, count = sums[0] / sums[2].clamp_min(1e-9), sums[2].detach() * team().size
     variance = (sums[1] / sums[2].clamp_min(1e-9) - mean.square()).clamp_min(0)
@@ -55,4 +59,4 @@ def _normalise_together(norm: nn.BatchNorm1d, states: Tensor) -> Tensor:
         norm.running_mean.lerp_(mean.float(), norm.momentum)
         norm.running_var.lerp_((variance * count / (count - 1).clamp_min(1)).float(), norm.momentum)
     scale = (variance + norm.eps).rsqrt().float() * norm.weight
-    return ((states.float() - mean.float()) * scale + norm.bias).to(states.dtype)
+    return torch.addcmul(norm.bias + (middle - mean).float() * scale, apart, scale).to(states.dtype)

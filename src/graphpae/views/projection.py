@@ -141,7 +141,8 @@ def _leading_axes(forward: list[Tensor | SparseRows], width: int) -> Tensor:
     for _ in range(_ROUNDS):
         scores = reduce(Tensor.add_, map(_times, forward, basis.split(sizes)))
         scores.sub_(scores.mean(0)).div_(len(scores))
-        basis = torch.cat([_times(block, scores) for block in backward]).add_(basis, alpha=1e-6)
+        for block, part in zip(backward, basis.split(sizes), strict=True):
+            part.mul_(1e-6).add_(_times(block, scores))
         del scores
         basis = torch.linalg.qr(basis).Q.contiguous()
     return basis
