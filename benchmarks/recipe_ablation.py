@@ -53,7 +53,8 @@ def ablate(name, pretrained):
         yield "its own encoder", score(vectors)
         return
     blocks, weights, config = watched.call_args.args
-    for part in dict.fromkeys(block.partition("/")[0] for block in blocks):
+    parts = dict.fromkeys(block.partition("/")[0] for block in blocks)
+    for part in filter(vars(config.blend).__contains__, parts):
         without = replace(config, blend=replace(config.blend, **{part: 0}))
         yield part, score(fit_blend(blocks, weights, without).apply(blocks))
     for part, settings in RETRAINED.items():
