@@ -48,9 +48,7 @@ def ablate(name, pretrained):
         yield "nothing", score(estimator().fit_transform(problem.data))
     if pretrained:
         look, valid = estimator().fit_look(problem.data, start=graphpae.load(pretrained).model_)
-        vectors = np.full((len(problem.data), valid.shape[1]), np.nan, np.float32)
-        vectors[np.setdiff1d(np.arange(len(vectors)), list(look.problems))] = valid
-        yield "its own encoder", score(vectors)
+        yield "its own encoder", score(look.with_gaps(valid))
         return
     blocks, weights, config = watched.call_args.args
     parts = dict.fromkeys(block.partition("/")[0] for block in blocks)

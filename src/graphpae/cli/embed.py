@@ -29,12 +29,8 @@ def embed(
         list[str] | None, Option(metavar="COL", help="A label: kept out of the features.")
     ] = None,
     ignore: options.Ignore = None,
-    keep: Annotated[
-        list[str] | None, Option(metavar="COL", help="Copy a molecule table's column along.")
-    ] = None,
-    raw_text: Annotated[
-        bool, Option("--raw-text", help="In CSV, leave formula-like text unchanged.")
-    ] = False,
+    keep: options.Keep = None,
+    raw_text: options.RawText = False,
     as_json: options.Json = False,
 ) -> None:
     """Write a vector for each node, molecule or graph."""

@@ -19,6 +19,7 @@ from graphpae.cli.predict import predict
 from graphpae.cli.reproduce import reproduce
 from graphpae.cli.spectrum import spectrum
 from graphpae.cli.tune import tune
+from graphpae.config.torchrun import under_torchrun
 from graphpae.config.version import VERSION
 from graphpae.errors import GraphPAEError, SettingError
 from graphpae.training.retention import one_job
@@ -48,12 +49,8 @@ def graphpae(
     ] = False,
 ) -> None:
     """Learn embeddings without labels for a graph's nodes, for molecules and for whole graphs."""
-    if _under_torchrun() and context.invoked_subcommand != "embed":
+    if under_torchrun() and context.invoked_subcommand != "embed":
         raise SettingError("Only `embed` shares its work among processes. Run this command without torchrun.")
-
-
-def _under_torchrun() -> bool:
-    return "TORCHELASTIC_RUN_ID" in os.environ and os.environ["WORLD_SIZE"] != "1"
 
 
 class _Messages(logging.Handler):
@@ -71,7 +68,7 @@ def main(args: list[str] | None = None) -> None:
     logger, handler = logging.getLogger("graphpae"), _Messages()
     logger.addHandler(handler)
     # Under torchrun only the first process speaks.
-    logger.setLevel(logging.ERROR if _under_torchrun() and os.environ["RANK"] != "0" else logging.INFO)
+    logger.setLevel(logging.ERROR if under_torchrun() and os.environ["RANK"] != "0" else logging.INFO)
     try:
         with one_job():
             try:

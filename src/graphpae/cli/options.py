@@ -56,6 +56,10 @@ Device = Annotated[str, Option("--device", metavar="auto|cpu|cuda", help="Where 
 MaxMemory = Annotated[
     str | None, Option("--max-memory", metavar="SIZE", help="Such as 8G. By default, what is free.")
 ]
+Keep = Annotated[
+    list[str] | None, Option("--keep", metavar="COL", help="Copy a molecule table's column along.")
+]
+RawText = Annotated[bool, Option("--raw-text", help="In CSV, leave formula-like text unchanged.")]
 Json = Annotated[bool, Option("--json", help="Print the result as one JSON object.")]
 
 

@@ -23,12 +23,8 @@ def predict(
     dataset: options.DatasetName = None,
     model: Annotated[Path, Option(metavar="DIR", help="A model that `finetune` saved.")],
     output: Annotated[Path, Option("-o", "--output", help="A .csv or .parquet file.")],
-    keep: Annotated[
-        list[str] | None, Option(metavar="COL", help="Copy a molecule table's column along.")
-    ] = None,
-    raw_text: Annotated[
-        bool, Option("--raw-text", help="In CSV, leave formula-like text unchanged.")
-    ] = False,
+    keep: options.Keep = None,
+    raw_text: options.RawText = False,
     threads: options.Threads = None,
     device: options.Device = "auto",
     as_json: options.Json = False,

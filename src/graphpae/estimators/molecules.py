@@ -58,7 +58,8 @@ class MoleculeEmbedder(TransformerMixin, Embedder):
         items = _items(molecules)
         with self._running() as device:
             if fit and (fitted := self._fit(items, device)):
-                return _with_gaps(fitted[1].whole(), fitted[0].problems)
+                look, valid_vectors = fitted
+                return look.with_gaps(valid_vectors.whole()), look.problems
             share = team().share(len(items))
             parts = each(self._rows, items[share], share.start, device)
             vectors = parts[0][0] if len(parts) == 1 else np.vstack([vectors for vectors, _ in parts])
@@ -93,8 +94,8 @@ class MoleculeEmbedder(TransformerMixin, Embedder):
         for start in range(0, len(items), _CHUNK):
             look, rows = self.look(items[start : start + _CHUNK]), vectors[start : start + _CHUNK]
             problems |= {first + start + index: reason for index, reason in look.problems.items()}
-            if len(look.problems) < len(rows):
-                rows[:] = _with_gaps(embed(model, look, device), look.problems)[0]
+            if look.row_count:
+                rows[look.valid] = embed(model, look, device)
         return vectors, problems
 
     def _fit(
@@ -124,12 +125,6 @@ def _fit_views(items: list[Any], blend: bool) -> tuple[Look, MoleculeViews | Non
         views = MoleculeViews.fit(described := Described.of(names, *found.description))
         look = views.look(found.graph, described, for_training=True)
     return replace(look, problems=found.problems), views
-
-
-def _with_gaps(valid_vectors: np.ndarray, problems: dict[int, str]) -> Rows:
-    """Put a row of NaN where each invalid molecule stood."""
-    places = np.array(sorted(problems), int)
-    return np.insert(valid_vectors, places - np.arange(len(places)), np.nan, axis=0), problems
 
 
 def _items(molecules: Any) -> list[Any]:

@@ -110,26 +110,26 @@ class NodeEmbedder(Embedder):
         return Plan.of(network.adjacency, features, self.max_memory, streamed, choose_device(self.device))
 
     def _fit(self, graph: Any, nodes: Any, y: Any, streamed: bool) -> tuple[Look, Vectors]:
-        with self._running() as device:
-            self.resolved_config()
-            network = _network(graph, nodes, y)
-            columns = FeatureEncoder.fit(network.attributes, listed_names(self.label, self.ignore))
-            features, views = columns.transform(network.attributes, len(network.ids)), None
-            config = self.planned_config(network, features, streamed)
-            if config.readout.blend:
-                views = once(NodeViews.fit, network, features, self._is_directed(network))
-            elif self.directed:
-                raise SettingError("This preset takes every graph as undirected. Leave out one of the two.")
-            look = _look(network, features, views)
-            ids = network.ids
-            del features, network
-            model, vectors = fit_model(self.kind, look, views, config, device, self.verbose)
-            self.model_, self.ids_ = replace(model, columns={"node": columns}), ids
-            return look, vectors
+        device = choose_device(self.device)
+        self.resolved_config()
+        network = _network(graph, nodes, y)
+        columns = FeatureEncoder.fit(network.attributes, listed_names(self.label, self.ignore))
+        features, views = columns.transform(network.attributes, len(network.ids)), None
+        config = self.planned_config(network, features, streamed)
+        if config.readout.blend:
+            views = once(NodeViews.fit, network, features, self._is_directed(network))
+        elif self.directed:
+            raise SettingError("This preset takes every graph as undirected. Leave out one of the two.")
+        look = _look(network, features, views)
+        ids = network.ids
+        del features, network
+        model, vectors = fit_model(self.kind, look, views, config, device, self.verbose)
+        self.model_, self.ids_ = replace(model, columns={"node": columns}), ids
+        return look, vectors
 
     def _embed(self, graph: Any, nodes: Any, streamed: bool) -> Vectors:
-        with self._running() as device:
-            return vectors_of(self._fitted(), self._checked_look(graph, nodes, streamed), device)
+        device = choose_device(self.device)
+        return vectors_of(self._fitted(), self._checked_look(graph, nodes, streamed), device)
 
     def _checked_look(self, graph: Any, nodes: Any, streamed: bool) -> Look:
         model, network = self._fitted(), _network(graph, nodes)

@@ -24,7 +24,7 @@ from graphpae.evaluation.results import Evaluation
 from graphpae.evaluation.splits import random_split
 from graphpae.evaluation.subject import Subject
 from graphpae.finetuning.labelled import labelled_subject, subject_of_kind
-from graphpae.finetuning.predictor import Predictor, row_count, valid_rows, with_gaps
+from graphpae.finetuning.predictor import Predictor
 from graphpae.finetuning.recipe import Recipe
 from graphpae.finetuning.settings import SHORT_PRETRAINING, split_settings
 from graphpae.finetuning.tasks import Lesson, as_frame
@@ -128,7 +128,7 @@ class Finetuner(BaseEstimator):
             start = recipe.start(without_columns(subject.data, [*subject.labels, *hidden]))
             known = np.any([~np.isnan(target.values) for target in targets], axis=0)
             _report(start.look.problems, len(known), "are left out")
-            rows = np.flatnonzero(known & valid_rows(start.look))
+            rows = np.flatnonzero(known & start.look.valid)
             train, validation, _ = random_split(targets, rows, np.arange(len(known)), recipe.seed, _SHARES)
             lesson = Lesson.of(targets, train, validation, subject.table.frame)
             if lacking := set(subject.labels) - {task.name for task in lesson.tasks}:
@@ -174,11 +174,11 @@ class Finetuner(BaseEstimator):
             for start in range(0, max(len(data), 1), _CHUNK) if is_chunked else [0]:
                 look = embedder.look(data[start : start + _CHUNK] if is_chunked else data)
                 rows = np.empty((0, width), np.float32)
-                if row_count(look):
+                if look.row_count:
                     rows = np.hstack(
                         predictor.mixed(predictor.part_outputs(look, choose_device(self.device)))
                     )
-                parts.append(with_gaps(rows, look))
+                parts.append(look.with_gaps(rows))
                 problems |= {start + index: reason for index, reason in look.problems.items()}
         return np.vstack(parts), problems
 

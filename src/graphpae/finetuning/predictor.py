@@ -58,7 +58,7 @@ class Predictor:
         if probes := self.members.get(PROBE):
             outputs[PROBE] = [one.outputs(self.tasks, vectors) for one in probes.values()]
         if trees := self.members.get(TREES):
-            rows = np.arange(row_count(look))
+            rows = np.arange(look.row_count)
             outputs[TREES] = [one.outputs(self.tasks, look.blocks, rows) for one in trees.values()]
         return {part: np.stack(own) for part, own in outputs.items()}
 
@@ -95,27 +95,10 @@ class Predictor:
             return cls(base, config, tasks, members, own["shares"], own["ensemble"])
 
 
-def row_count(look: Look) -> int:
-    return look.graph.node_count if look.graph.offsets is None else len(look.graph.offsets) - 1
-
-
-def valid_rows(look: Look) -> np.ndarray:
-    """Tell which of the items given have a row in the look, [items] of bool."""
-    return ~np.isin(np.arange(row_count(look) + len(look.problems)), list(look.problems))
-
-
-def with_gaps(outputs: np.ndarray, look: Look) -> np.ndarray:
-    """Put a row of NaN where each invalid item stood."""
-    valid = valid_rows(look)
-    rows = np.full((len(valid), outputs.shape[1]), np.nan, outputs.dtype)
-    rows[valid] = outputs
-    return rows
-
-
 def columns_beside(look: Look, vectors: np.ndarray | None, config: FinetuneConfig) -> np.ndarray:
     """What a network's head sees beside the encoder's states, at about their scale: float32 [rows, any]."""
     if not config.beside or vectors is None:
-        return np.zeros((row_count(look), 0), np.float32)
+        return np.zeros((look.row_count, 0), np.float32)
     if "descriptors" in look.blocks:
         return dense(look.blocks["descriptors"])
     return vectors * np.float32(vectors.shape[1] ** 0.5)

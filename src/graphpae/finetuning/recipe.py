@@ -14,12 +14,7 @@ from graphpae.estimators.model import Model, level_of
 from graphpae.estimators.stages import embed
 from graphpae.evaluation.columns import among
 from graphpae.finetuning.mixing import NETWORK, PROBE, TREES, mixing_shares
-from graphpae.finetuning.predictor import (
-    Outputs,
-    Predictor,
-    columns_beside,
-    valid_rows,
-)
+from graphpae.finetuning.predictor import Outputs, Predictor, columns_beside
 from graphpae.finetuning.probe import Probe
 from graphpae.finetuning.settings import FinetuneConfig, finetune_config, scratch_settings
 from graphpae.finetuning.tasks import Lesson
@@ -112,7 +107,7 @@ class Recipe:
             use_validation: Once the shares are chosen, fit the probe and the trees on those rows too.
                 The outputs are from before that.
         """
-        base, look, lesson = start.base, start.look, lesson.among(valid_rows(start.look))
+        base, look, lesson = start.base, start.look, lesson.among(start.look.valid)
         own = finetune_config(base.kind, len(lesson.labels), len(lesson.train), self.settings)
         device = choose_device(self.embedder.device)
         members, beside = self._plain_parts(start, lesson, own), columns_beside(look, start.vectors, own)

@@ -7,7 +7,6 @@ from graphpae.config.resolve import flatten
 from graphpae.errors import SettingError
 from graphpae.evaluation.problem import Problem, pool
 from graphpae.evaluation.results import Row
-from graphpae.finetuning.predictor import with_gaps
 from graphpae.finetuning.recipe import Recipe
 from graphpae.finetuning.scoring import score_outputs, targets_of
 from graphpae.finetuning.settings import scratch_settings
@@ -34,7 +33,7 @@ def supervised_rows(problem: Problem, embedder: Any, name: str = "supervised") -
             predictor, outputs = recipe.fit(
                 start, Lesson.of(targets_of(problem), split.train, split.validation)
             )
-            predicted = with_gaps(predictor.mixed(outputs)[0], start.look)
+            predicted = start.look.with_gaps(predictor.mixed(outputs)[0])
             trainings.append(
                 score_outputs(replace(problem, splits=[split]), predictor.tasks, predicted, name)
             )

@@ -20,7 +20,7 @@ from graphpae.evaluation.problem import Problem
 from graphpae.evaluation.results import Evaluation, Row
 from graphpae.evaluation.subject import Subject
 from graphpae.evaluation.targets import Target
-from graphpae.finetuning.predictor import Predictor, with_gaps
+from graphpae.finetuning.predictor import Predictor
 from graphpae.finetuning.recipe import Recipe, Start
 from graphpae.finetuning.scoring import score_outputs, targets_of
 from graphpae.finetuning.tasks import Lesson
@@ -57,7 +57,7 @@ class Trial:
         predictor, outputs = recipe.fit(start, lesson)
 
         def score(own: np.ndarray, name: str) -> list[Row]:
-            return score_outputs(problem, predictor.tasks, with_gaps(own, start.look), name)
+            return score_outputs(problem, predictor.tasks, start.look.with_gaps(own), name)
 
         rows = score(predictor.mixed(outputs)[0], "predictor")
         parts = {part: score(own.mean(axis=0), part) for part, own in outputs.items()}
@@ -89,7 +89,7 @@ class Trial:
             [row for alike in zip(*columns, strict=True) for row in alike],
             problem.protocol | {"seeds": [self.recipe.seed], "parts": self._described_parts()},
             list(self.notes),
-            with_gaps(self.start.vectors, self.start.look),
+            self.start.look.with_gaps(self.start.vectors),
             self.targets[0],
             base.history,
             base.eigenvalues,

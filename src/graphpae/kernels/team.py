@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 import torch
 import torch.distributed as dist
 
+from graphpae.config.torchrun import under_torchrun
 from graphpae.errors import GraphPAEError
 
 T = TypeVar("T")
@@ -55,7 +56,7 @@ def working_as(members: Team) -> Iterator[Team]:
 @contextmanager
 def joined() -> Iterator[Team]:
     """Work together with the other processes that torchrun started, if there are any."""
-    if "TORCHELASTIC_RUN_ID" not in os.environ or os.environ["WORLD_SIZE"] == "1":
+    if not under_torchrun():
         yield team()
         return
     # The group's threads must end before Python does, or the process aborts at exit. They end only when

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from graphpae.graph.graph import Graph, Matrix
 
 
@@ -16,3 +18,19 @@ class Look:
     graph: Graph
     blocks: dict[str, Matrix] = field(default_factory=dict)
     problems: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def row_count(self) -> int:
+        return self.graph.node_count if self.graph.offsets is None else len(self.graph.offsets) - 1
+
+    @property
+    def valid(self) -> np.ndarray:
+        """Which of the items given have a row, [items] of bool."""
+        return ~np.isin(np.arange(self.row_count + len(self.problems)), list(self.problems))
+
+    def with_gaps(self, rows: np.ndarray) -> np.ndarray:
+        """Put a row of NaN where each invalid item stood."""
+        valid = self.valid
+        spread = np.full((len(valid), rows.shape[1]), np.nan, rows.dtype)
+        spread[valid] = rows
+        return spread
